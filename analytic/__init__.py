@@ -1,0 +1,1 @@
+"""Closed forms. Nothing here imports PyMC, ArviZ or a twin."""

@@ -1,0 +1,1 @@
+"""One short class for each row of the catalogue, grouped by kind of data."""

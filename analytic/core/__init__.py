@@ -1,0 +1,1 @@
+"""The model contract, validated data, mergeable statistics and stable numerics."""

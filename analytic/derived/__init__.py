@@ -1,0 +1,1 @@
+"""Work that follows from any closed form, written once for all rows."""

@@ -1,0 +1,1 @@
+"""Prior families: densities, draws, marginals, modes, entropy and KL divergence."""

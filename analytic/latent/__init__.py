@@ -1,0 +1,1 @@
+"""Latent-variable models: mixtures, EM, K-means and evidence regression."""

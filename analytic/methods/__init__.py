@@ -1,0 +1,1 @@
+"""Density estimation, classifiers, decisions, information, perceptrons and the KL expansion."""

@@ -1,0 +1,1 @@
+from .analytic.core.errors import ImproperError as ImproperError, InputError as InputError

@@ -1,0 +1,1 @@
+"""PyMC twins. Each sees only the hyperparameters of its prior and the raw data."""
