@@ -1,2 +1,32 @@
 from .analytic.conjugate.binary import BetaBernoulli as BetaBernoulli, BetaBinomial as BetaBinomial
+from .analytic.conjugate.categorical import (
+    DirichletCategorical as DirichletCategorical,
+    DirichletMultinomial as DirichletMultinomial,
+)
+from .analytic.conjugate.counts import GammaPoisson as GammaPoisson
+from .analytic.conjugate.multivariate_regression import MultivariateRegression as MultivariateRegression
+from .analytic.conjugate.mvnormal import (
+    MvNormalCovariance as MvNormalCovariance,
+    MvNormalMean as MvNormalMean,
+    MvNormalPrecision as MvNormalPrecision,
+)
+from .analytic.conjugate.normal import (
+    NormalMean as NormalMean,
+    NormalPrecision as NormalPrecision,
+    NormalVariance as NormalVariance,
+)
+from .analytic.conjugate.normal_gamma import (
+    NormalGamma as NormalGamma,
+    NormalInverseGamma as NormalInverseGamma,
+)
+from .analytic.conjugate.normal_wishart import (
+    NormalInverseWishart as NormalInverseWishart,
+    NormalWishart as NormalWishart,
+)
+from .analytic.conjugate.regression import (
+    KnownNoiseRegression as KnownNoiseRegression,
+    LinearRegression as LinearRegression,
+)
 from .analytic.core.errors import ImproperError as ImproperError, InputError as InputError
+from .analytic.core.model import Conjugate as Conjugate
+from .analytic.methods.kernel_density import KernelDensity as KernelDensity
