@@ -35,3 +35,4 @@ from .analytic.methods.neighbors import (
     NeighborsClassifier as NeighborsClassifier,
     NeighborsDensity as NeighborsDensity,
 )
+from .analytic.methods.perceptron import Perceptron as Perceptron
