@@ -35,4 +35,5 @@ from .analytic.methods.neighbors import (
     NeighborsClassifier as NeighborsClassifier,
     NeighborsDensity as NeighborsDensity,
 )
+from .analytic.methods.network import BackpropNetwork as BackpropNetwork
 from .analytic.methods.perceptron import Perceptron as Perceptron
