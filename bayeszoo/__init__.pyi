@@ -31,6 +31,7 @@ from .analytic.core.errors import ImproperError as ImproperError, InputError as 
 from .analytic.core.model import Conjugate as Conjugate
 from .analytic.methods import decisions as decisions, information as information
 from .analytic.methods.gaussian_classifier import GaussianClassifier as GaussianClassifier
+from .analytic.methods.histogram import HistogramDensity as HistogramDensity
 from .analytic.methods.karhunen_loeve import KarhunenLoeve as KarhunenLoeve
 from .analytic.methods.kernel_density import KernelDensity as KernelDensity
 from .analytic.methods.neighbors import (
