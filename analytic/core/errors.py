@@ -4,11 +4,25 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Data, a hyperparameter or an option that cannot be used; the message names the cause."""
+    """Data, a hyperparameter or an option that cannot be used; the message names the cause.
+
+    Where one cell is at fault, the attributes say which, so a caller can name its line in a file.
+    """
+
+    argument: str | None = None
+    place: tuple[int, ...] = ()
+    problem: str = ""
 
 
 class ImproperError(InputError):
-    """An improper distribution was asked for what only a proper one has."""
+    """An improper distribution was asked for what only a proper one has.
+
+    `stand_in` names an attribute that is finite, where the one asked for is not.
+    """
+
+    def __init__(self, message: str, stand_in: str | None = None) -> None:
+        super().__init__(message)
+        self.stand_in = stand_in
 
 
 def unknown_name(kind: str, name: object, choices: Iterable[object]) -> InputError:

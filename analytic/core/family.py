@@ -1,0 +1,69 @@
+"""What a prior family provides. A row of the catalogue gets all of these from its family."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Self
+
+import numpy as np
+
+from bayeszoo.analytic import laws
+from bayeszoo.analytic.core.types import Array, Law, Real, Values
+
+
+class Family(ABC):
+    """A joint distribution over named unknowns, whose parameters may carry leading batch axes."""
+
+    @abstractmethod
+    def requirements(self) -> Iterator[tuple[Real, str]]:
+        """Yield each condition for being proper: whether it holds, and what is missing if it does not."""
+
+    @abstractmethod
+    def log_density(self, values: Values) -> Real:
+        """Return the joint log density; the values' leading axes broadcast against the batch."""
+
+    @abstractmethod
+    def sample(self, size: tuple[int, ...], rng: "np.random.Generator") -> dict[str, Real]:
+        """Return draws of shape size + batch + the unknown's own."""
+
+    @abstractmethod
+    def elements(self, name: str) -> Law:
+        """Return the marginal law of every element of an unknown, as one law with array parameters."""
+
+    @abstractmethod
+    def mode(self) -> dict[str, Real]:
+        """Return the joint mode, with NaN where there is no single one."""
+
+    @abstractmethod
+    def entropy(self) -> Real:
+        """Return the entropy in nats."""
+
+    @abstractmethod
+    def kl_divergence(self, other: Self) -> Real:
+        """Return KL(self ‖ other) in nats."""
+
+    def marginal(self, name: str) -> Law:
+        """Return the marginal law of a whole unknown. Families whose elements are dependent override it."""
+        return self.elements(name)
+
+    def element(self, name: str, index: tuple[int, ...]) -> Law:
+        """Return the marginal law of one element of an unknown."""
+        law = self.elements(name)
+        return law.dist(*(parameter[..., *index][()] for parameter in np.broadcast_arrays(*law.args)))
+
+    def joint(
+        self,
+        name: str,
+        covariance: Callable[[], Array] | None = None,
+        log_density: Callable[[Array], Real] | None = None,
+    ) -> Law:
+        """Return the law of a vector or matrix; its density is the family's own unless one is given."""
+        return laws.Joint(
+            self.elements(name),
+            log_density or (lambda value: self.log_density({name: value})),
+            lambda size, rng: self.sample(size, rng)[name],
+            covariance,
+        )
+
+    def proper(self) -> Real:
+        """Say, for each member of the batch, whether it is proper."""
+        return np.all(np.broadcast_arrays(True, *(holds for holds, _ in self.requirements())), axis=0)

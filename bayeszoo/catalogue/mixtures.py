@@ -1,0 +1,5 @@
+"""The mixtures."""
+
+from bayeszoo.catalogue.entry import Entry
+
+MIXTURES: tuple[Entry, ...] = ()
