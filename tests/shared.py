@@ -17,7 +17,7 @@ def shared_file(name):
 
 
 def shared_table(name):
-    return pd.read_csv(shared_file(f"data/{name}.csv"), float_precision="round_trip")
+    return pd.read_csv(shared_file(f"data/{name}.csv"))
 
 
 def published(name):
