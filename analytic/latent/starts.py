@@ -1,0 +1,154 @@
+"""Where EM starts, and how a fit searches among many starts without paying for each on all the data."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from bayeszoo.analytic.core.types import Array
+from bayeszoo.analytic.latent.em import CollapseError, EMResult, Step, run_em
+from bayeszoo.analytic.latent.kernels.nearest import assign, spread_seeds
+from bayeszoo.analytic.latent.lloyd import LloydSteps, random_rows
+
+_LLOYD_STEPS = 5
+_FINALISTS = 3
+
+
+class Steps(Protocol):
+    """A model's E and M steps, bound to weighted rows."""
+
+    @property
+    def rows(self) -> Array:
+        """The data."""
+
+    @property
+    def weights(self) -> Array:
+        """A positive weight for each row."""
+
+    @property
+    def coordinates(self) -> Any:
+        """As in `run_em`."""
+
+    @property
+    def progress(self) -> Any:
+        """As in `run_em`."""
+
+    def e_step(self, parameters: Any, /) -> tuple[float, Any]:
+        """Return the objective and the expected statistics."""
+
+    def m_step(self, statistics: Any, /) -> Any:
+        """Return the parameters that are best for those statistics."""
+
+    def starts(self, count: int, rng: np.random.Generator) -> Iterator[Any]:
+        """Yield at most `count` starts."""
+
+    def on(self, rows: Array, weights: Array) -> Self:
+        """Return the same steps on other rows."""
+
+
+def climb(steps: Steps, starts: Any, tol: float, max_iter: int, warn: bool = True) -> EMResult:
+    """Run the driver on `steps`. Unless they measure their own progress, `tol` is per unit of row weight."""
+    return run_em(
+        steps.e_step,
+        steps.m_step,
+        starts,
+        tol=tol if steps.progress else tol * float(steps.weights.sum()),
+        max_iter=max_iter,
+        coordinates=steps.coordinates,
+        progress=steps.progress,
+        warn=warn,
+    )
+
+
+def search(
+    steps: Steps, n_starts: int, sample_size: int | None, rng: np.random.Generator, tol: float, max_iter: int
+) -> EMResult:
+    """Return the best of `n_starts` runs.
+
+    Data over twice `sample_size` are searched on a sample, and only its best optima run on all rows.
+    Smaller data are sorted and their repeats merged, so that neither order nor repetition changes the fit.
+    """
+    if sample_size is None or len(steps.rows) <= 2 * sample_size:
+        if steps.rows.size <= 200_000:
+            steps = steps.on(*_distinct(steps.rows, steps.weights))
+        return climb(steps, steps.starts(n_starts, rng), tol, max_iter)
+    sample = steps.on(*_sample(steps.rows, steps.weights, sample_size, rng))
+    try:
+        # The sample's optimum is off by its sampling error, so finding it exactly would be wasted.
+        trial = climb(sample, sample.starts(n_starts, rng), max(tol, 1e-3 / sample_size), 300, warn=False)
+        scale = abs(trial.objective) if steps.progress else float(steps.weights.sum())
+        result = climb(steps, _finalists(trial.ends, scale, sample_size), tol, max_iter)
+    except CollapseError:
+        return climb(steps, steps.starts(n_starts, rng), tol, max_iter)
+    return replace(result, n_collapsed=result.n_collapsed + trial.n_collapsed)
+
+
+def _finalists(ends: list[Step], scale: float, sample_size: int) -> list[Any]:
+    """Return the best few distinct optima that sampling error alone could have put behind the first."""
+    first, *others = sorted(ends, key=lambda end: -end.objective)
+    kept = [first]
+    for end in others:
+        distinct = kept[-1].objective - end.objective > 0.1 * scale / sample_size
+        if distinct and first.objective - end.objective < scale / math.sqrt(sample_size):
+            kept.append(end)
+    return [end.parameters for end in kept[:_FINALISTS]]
+
+
+def _distinct(rows: Array, weights: Array) -> tuple[Array, Array]:
+    order = np.lexsort(rows.T[::-1])
+    rows = rows[order]
+    firsts = np.flatnonzero(np.concatenate([[True], (rows[1:] != rows[:-1]).any(axis=1)]))
+    return rows[firsts], np.add.reduceat(weights[order], firsts)
+
+
+def _sample(rows: Array, weights: Array, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Return a weighted sample that favours far rows, so that a small, distant cluster is not missed."""
+    uniform = weights / weights.sum()
+    pilot = rows[rng.integers(len(rows), size=size)]
+    centre, variance = pilot.mean(axis=0), pilot.var(axis=0)
+    scale = np.divide(1, variance, out=np.zeros_like(variance), where=variance > 0)
+    chunks = np.array_split(rows, 1 + rows.size // 50_000)
+    far = uniform * np.concatenate([np.square(chunk - centre) @ scale for chunk in chunks])
+    chance = uniform + far / far.sum() if far.any() else uniform
+    edges = np.cumsum(chance)
+    picks = np.searchsorted(edges[:-1], edges[-1] * rng.random(size), side="right")
+    importance = uniform[picks] / chance[picks]
+    return _distinct(rows[picks], importance * (weights.sum() / importance.sum()))
+
+
+def partitions(
+    X: Array, weights: Array, count: int, n_starts: int, rng: np.random.Generator, method: str = "kmeans"
+) -> Iterator[Array]:
+    """Yield the distinct ones among `n_starts` ways to label the rows with `count` labels.
+
+    "random" labels each row at random. The others label by the nearest of some centres, with the columns
+    standardised so that units do not matter: rows drawn at random ("random_from_data"), or by "k-means++",
+    or those moved by a few steps of "kmeans". After the first start the columns are also stretched at
+    random, because K-means on one scale finds the same few partitions again and again.
+    """
+    shares = weights / weights.sum()
+    centred = X - shares @ X
+    spreads = np.sqrt(shares @ np.square(centred))
+    standard = np.ascontiguousarray(centred / np.where(spreads > 0, spreads, 1))
+    seen = set()
+    for index in range(n_starts):
+        rows = standard * np.exp(rng.standard_normal(X.shape[1])) if index % 2 else standard
+        if method == "random":
+            labels = rng.permutation(np.arange(len(X)) % count)
+        elif method == "random_from_data":
+            labels = assign(rows, weights, rows[random_rows(weights, count, rng)], gather=False).labels
+        else:
+            lloyd = LloydSteps(rows, weights, count)
+            assignment = assign(rows, weights, spread_seeds(rows, weights, count, rng, greedy=index % 4 < 2))
+            for _ in range(_LLOYD_STEPS if method == "kmeans" else 0):
+                assignment = assign(rows, weights, lloyd.m_step(assignment))
+            labels = assignment.labels
+        # Naming each group by one of its own rows makes partitions that differ only in their labels equal.
+        member = np.zeros(count, np.int32)
+        member[labels] = np.arange(len(X))
+        key = hash(member[labels].tobytes())
+        if key not in seen:
+            seen.add(key)
+            yield labels
