@@ -41,7 +41,7 @@ class Regression(Conjugate[Products]):
     observed = "y"
 
     @staticmethod
-    def _weight_prior(cov: Any, size: int) -> dict[str, Array]:
+    def _weight_prior(cov: Any, size: int) -> dict[str, Any]:
         cov = parameters.positive_definite("cov", cov, size)
         return {"cov": cov, "_weight_root": linalg.root_of_inverse(cov)}
 
@@ -81,7 +81,7 @@ class Regression(Conjugate[Products]):
         return np.square(np.vecmat(X, np.linalg.inv(self._weight_root))).sum(axis=-1)
 
     def _least_squares(self, s: Products) -> tuple[Array, Array]:
-        """Return the least-squares weights, NaN if they are not unique, and the root of the residual scatter."""
+        """Return the least-squares weights (NaN if not unique) and the root of the residual scatter."""
         size = self._features
         design = s.root[..., :size, :size]
         weights = linalg.least_squares(design, s.root[..., :size, size:])

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from bayeszoo.analytic import laws
+from bayeszoo.analytic.core.linalg import entry
 from bayeszoo.analytic.core.types import Array, Law, Real, Values
 
 
@@ -48,7 +49,7 @@ class Family(ABC):
     def element(self, name: str, index: tuple[int, ...]) -> Law:
         """Return the marginal law of one element of an unknown."""
         law = self.elements(name)
-        return law.dist(*(parameter[..., *index][()] for parameter in np.broadcast_arrays(*law.args)))
+        return law.dist(*(entry(parameter, index) for parameter in np.broadcast_arrays(*law.args)))
 
     def joint(
         self,

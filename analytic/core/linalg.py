@@ -28,6 +28,11 @@ def diagonal(matrix: Array) -> Array:
     return np.diagonal(matrix, axis1=-2, axis2=-1)
 
 
+def entry(values: Real, index: tuple[int, ...]) -> Real:
+    """Return one element of each vector or matrix of a batch; for a lone one, a number."""
+    return values[..., *index][()]
+
+
 def log_determinant(root: Array) -> Real:
     """Return log det R, which is half of log det R'R."""
     return np.log(np.abs(diagonal(root))).sum(axis=-1)
@@ -41,7 +46,7 @@ def squared_norm(matrix: Array) -> Real:
 def gram(root: Array) -> Array:
     """Return R'R, exactly symmetric."""
     product: Array = root.mT @ root
-    return (product + product.mT) / 2
+    return np.asarray((product + product.mT) / 2)
 
 
 def inverse_gram(root: Array) -> Array:

@@ -41,7 +41,7 @@ class Dirichlet(Family):
         return dirichlet_log_density(values["p"], self.alpha)
 
     def sample(self, size: tuple[int, ...], rng: "np.random.Generator") -> dict[str, Real]:
-        """Return draws. The gamma variables are drawn as logarithms, since for a small alpha they underflow."""
+        """Return draws. Gamma variables are drawn as logarithms, since a small alpha underflows them."""
         shape = size + self.alpha.shape
         log_gammas = (
             np.log(rng.standard_gamma(self.alpha + 1, shape)) - rng.exponential(size=shape) / self.alpha

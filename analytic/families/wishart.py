@@ -63,7 +63,7 @@ class Wishart(Noise):
         """Return the law of one element, which is a gamma on the diagonal."""
         if index[0] != index[1]:
             return super().element(name, index)
-        return laws.gamma(self.df / 2, 0.5 / linalg.inverse_gram(self.root)[..., *index][()])
+        return laws.gamma(self.df / 2, 0.5 / linalg.entry(linalg.inverse_gram(self.root), index))
 
     def marginal(self, name: str) -> Law:
         """Return the distribution of the whole matrix."""
@@ -82,7 +82,7 @@ class Wishart(Noise):
         return {self.name: np.where(regular, self._from_factors(np.linalg.inv(factor).mT, factor), np.nan)}
 
     def log_predictive(self, deviation: Array, inflation: Real) -> Real:
-        """Return the log density of N(0, inflation · covariance), averaged over this family: a Student's t."""
+        """Return the log density of N(0, inflation · covariance) averaged over this family: a t."""
         normaliser = log_rising((self.df + 1 - self.size) / 2, self.size / 2) - log_determinant(self.root)
         tail = (self.df + 1) / 2 * np.log1p(self._distance(deviation) / inflation)
         return normaliser - tail - self.size / 2 * np.log(np.pi * inflation)
@@ -157,7 +157,9 @@ class InverseWishart(Wishart):
         """Return the law of one element, which is an inverse gamma on the diagonal."""
         if index[0] != index[1]:
             return super().element(name, index)
-        return laws.inverse_gamma((self.df - self.size + 1) / 2, linalg.gram(self.root)[..., *index][()] / 2)
+        return laws.inverse_gamma(
+            (self.df - self.size + 1) / 2, linalg.entry(linalg.gram(self.root), index) / 2
+        )
 
     def mode(self) -> dict[str, Real]:
         """Return the mode."""

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import bayeszoo as bz
-from tests.laws.examples import assert_same, call, over_rows, part, posterior, size
+from tests.laws.examples import assert_same, over_rows, part, posterior, size
 
 NORMAL = bz.NormalGamma(0, 1, 2, 2)
 WISHART = bz.NormalWishart([0, 0], 1, 3, np.eye(2))
@@ -146,6 +146,7 @@ def test_a_first_update_loads_nothing_heavy():
     script = (
         "import sys, bayeszoo as bz; bz.NormalGamma(0, 1, 2, 2).update([1.0, 2.0]);"
         "from bayeszoo.catalogue import ROWS; [e.prior.update(*e.data, **e.known) for e in ROWS];"
-        "print({'pymc', 'arviz', 'matplotlib', 'numba', 'sklearn', 'pandas', 'scipy.stats'} & set(sys.modules))"
+        "print({'pymc', 'arviz', 'matplotlib', 'numba', 'sklearn', 'pandas', 'scipy.stats'}"
+        " & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
