@@ -34,6 +34,7 @@ from .analytic.latent.em import CollapseError as CollapseError, EMResult as EMRe
 from .analytic.latent.gaussian_mixture import GaussianMixture as GaussianMixture
 from .analytic.latent.kmeans import KMeans as KMeans
 from .analytic.methods import decisions as decisions, information as information
+from .analytic.methods.conjugate_classifier import ConjugateClassifier as ConjugateClassifier
 from .analytic.methods.gaussian_classifier import GaussianClassifier as GaussianClassifier
 from .analytic.methods.histogram import HistogramDensity as HistogramDensity
 from .analytic.methods.karhunen_loeve import KarhunenLoeve as KarhunenLoeve
