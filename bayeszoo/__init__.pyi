@@ -1,3 +1,4 @@
+from . import plots as plots
 from .analytic.conjugate.binary import BetaBernoulli as BetaBernoulli, BetaBinomial as BetaBinomial
 from .analytic.conjugate.categorical import (
     DirichletCategorical as DirichletCategorical,
