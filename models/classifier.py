@@ -23,8 +23,8 @@ def gaussian_classifier(X: Tensor, y: Tensor, queries: Tensor, *, shared: bool =
         scores = []
         for k in range(n_classes):
             factor = factors[0 if shared else k]
-            rows = pm.MvNormal(f"x_{k}", mu=mu[k], chol=factor, observed=X[y == k])
-            scores.append(pt.log(share[k]) + pm.logp(rows, queries))
+            pm.MvNormal(f"x_{k}", mu=mu[k], chol=factor, observed=X[y == k])
+            scores.append(pt.log(share[k]) + pm.logp(pm.MvNormal.dist(mu=mu[k], chol=factor), queries))
         pm.Deterministic(
             "probability", pm.math.softmax(pt.stack(scores, axis=1), axis=1), dims=("query", "label")
         )

@@ -1,0 +1,1 @@
+"""Holds a closed form against a PyMC model, by its density and by MCMC."""

@@ -1,0 +1,155 @@
+"""The density test: a model's joint log density less the claimed posterior's must be the log evidence."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pytensor.tensor as pt
+from pymc.logprob.basic import transformed_conditional_logp
+from pymc.logprob.utils import replace_rvs_by_values
+
+from bayeszoo.analytic.core.types import Array, Values
+from bayeszoo.checks.engine.graph import Graph, jostled
+
+type Verdict = Literal["pass", "fail", "inconclusive"]
+
+POINTS = 24
+# A gap between log densities is a relative error of the density, so these do not depend on units.
+TOLERANCE = 1e-9
+# A larger gap is excused only up to this many times the rounding error measured at the same point.
+ROUNDING_MARGIN = 32
+# Where that excuses more than this, the point proves nothing.
+COARSEST = 1e-6
+
+
+@dataclass(frozen=True)
+class DensityResult:
+    """The verdict, its reason as a clause, and the largest gap between log densities that it rests on."""
+
+    verdict: Verdict
+    reason: str
+    error: float
+    # True where the claim has the model's shape, and only the evidence or the normalising constant is off.
+    constant_only: bool = False
+
+
+class JointDensity:
+    """A model's joint log density, over its free variables as declared and with no transforms."""
+
+    def __init__(self, model: Any) -> None:
+        self._variables = model.free_RVs
+        values = model.rvs_to_values | {rv: rv.type(name=rv.name) for rv in model.free_RVs}
+        terms = transformed_conditional_logp(
+            model.basic_RVs, rvs_to_values=values, rvs_to_transforms=dict.fromkeys(model.basic_RVs)
+        )
+        terms += replace_rvs_by_values(model.potentials, rvs_to_values=values)
+        total = pt.add(0.0, *(term.sum() for term in terms))
+        self._graph = Graph([values[rv] for rv in model.free_RVs], [total])
+
+    def __call__(self, points: Values) -> Array:
+        """Return the log density at each point along the first axis."""
+        return self._at_each(points, lambda point: self._graph(*point)[0], -np.inf)
+
+    def rounding(self, points: Values, rng: np.random.Generator) -> Array:
+        """Return the size of the rounding error at each point."""
+
+        def size(point: list[Array]) -> Any:
+            return np.abs(self._graph.rounding_errors(*point, rng=rng, repeats=2)).max()
+
+        return self._at_each(points, size, np.inf)
+
+    def _at_each(self, points: Values, function: Callable[[list[Array]], Any], singular: float) -> Array:
+        columns = [np.asarray(points[rv.name], dtype=rv.dtype) for rv in self._variables]
+        results = np.empty(len(columns[0]))
+        for i in range(len(results)):
+            try:
+                results[i] = function([column[i, ...] for column in columns])
+            except np.linalg.LinAlgError:
+                results[i] = singular
+        return results
+
+
+def density_test(
+    joint: JointDensity,
+    log_density: Callable[[Values], Array],
+    points: Values,
+    log_evidence: float | None,
+    rng: np.random.Generator,
+) -> DensityResult:
+    """Compare the two densities at the points; without `log_evidence`, up to a constant."""
+    # Draws from a very diffuse claim may overflow.
+    finite = np.all([np.isfinite(x).reshape(len(x), -1).all(axis=1) for x in points.values()], axis=0)
+    points = {name: np.asarray(x)[finite] for name, x in points.items()}
+    with np.errstate(all="ignore"):
+        true, claimed = joint(points), np.asarray(log_density(points), dtype=float)
+        # A draw that rounds onto the edge of the support, where both are infinite, says nothing.
+        usable = np.isfinite(true) | np.isfinite(claimed)
+        usable &= (true != np.inf) & (claimed != np.inf)
+        points = {name: x[usable] for name, x in points.items()}
+        gaps = true[usable] - claimed[usable]
+        if len(gaps) < 2 or (log_evidence is None and all((x == x[0]).all() for x in points.values())):
+            reason = "the density test found too few distinct points that float64 can hold"
+            return DensityResult("inconclusive", reason, np.nan)
+        level = float(np.median(gaps[np.isfinite(gaps)])) if np.isfinite(gaps).any() else 0.0
+        errors = _magnitude(gaps - (level if log_evidence is None else log_evidence))
+        allowed = np.full(len(gaps), TOLERANCE)
+        if errors.max() > TOLERANCE:
+            allowed += ROUNDING_MARGIN * _rounding(
+                joint, log_density, points, true[usable], claimed[usable], rng
+            )
+
+    if (errors > allowed).any():
+        worst = float(errors[errors > allowed].max())
+        if np.isinf(worst):
+            reason = "the claimed density is zero or undefined where the model's is not, or the reverse"
+        elif log_evidence is not None and (_magnitude(gaps - level) <= allowed).all():
+            reason = (
+                f"the claim has the right shape, but its constant or the log evidence is off by {worst:.2g}"
+            )
+            return DensityResult("fail", reason, worst, constant_only=True)
+        else:
+            reason = f"the claimed log density differs from the model's by up to {worst:.2g}"
+        return DensityResult("fail", reason, worst)
+    sharp = (allowed <= COARSEST) | (errors <= TOLERANCE)
+    if sharp.mean() < 0.5:
+        reason = (
+            f"float64 cannot decide the density test: rounding alone moves the log density by about "
+            f"{np.median(allowed) / ROUNDING_MARGIN:.1g}, as happens with data far from zero, huge counts or "
+            "nearly collinear columns"
+        )
+        return DensityResult("inconclusive", reason, float(errors.max()))
+    error = float(errors[sharp].max())
+    constant = "up to a constant" if log_evidence is None else "and evidence"
+    reason = (
+        f"the density {constant} {'matches' if log_evidence is None else 'match'} the model's to {error:.1g}"
+    )
+    return DensityResult("pass", reason, error)
+
+
+def _magnitude(gaps: Array) -> Array:
+    return np.where(np.isnan(gaps), np.inf, np.abs(gaps))
+
+
+def _rounding(
+    joint: JointDensity,
+    log_density: Callable[[Values], Array],
+    points: Values,
+    true: Array,
+    claimed: Array,
+    rng: np.random.Generator,
+) -> Array:
+    """Return the rounding error of both routes at each point. One that is zero there has none."""
+    sizes = np.where(np.isfinite(true), _magnitude(joint.rounding(points, rng)), 0.0)
+    nearby = np.asarray(log_density({name: _nudged(x, rng) for name, x in points.items()}), dtype=float)
+    sizes += np.where(np.isfinite(claimed), _magnitude(nearby - claimed), 0.0)
+    # One measurement may be small by chance.
+    floored: Array = np.maximum(sizes, np.median(sizes))
+    return floored
+
+
+def _nudged(x: Array, rng: np.random.Generator) -> Any:
+    """Jostle the points, leaving symmetric matrices symmetric."""
+    moved = jostled(x, rng)
+    symmetric = x.ndim > 2 and np.array_equal(x, x.mT) and x.dtype.kind == "f"
+    return (moved + moved.mT) / 2 if symmetric else moved
