@@ -32,6 +32,7 @@ from .analytic.core.errors import ImproperError as ImproperError, InputError as 
 from .analytic.core.model import Conjugate as Conjugate
 from .analytic.latent.bernoulli_mixture import BernoulliMixture as BernoulliMixture
 from .analytic.latent.em import CollapseError as CollapseError, EMResult as EMResult, run_em as run_em
+from .analytic.latent.evidence_regression import EvidenceRegression as EvidenceRegression
 from .analytic.latent.gaussian_mixture import GaussianMixture as GaussianMixture
 from .analytic.latent.kmeans import KMeans as KMeans
 from .analytic.methods import decisions as decisions, information as information
