@@ -30,6 +30,11 @@ from .analytic.conjugate.regression import (
 )
 from .analytic.core.errors import ImproperError as ImproperError, InputError as InputError
 from .analytic.core.model import Conjugate as Conjugate
+from .analytic.latent.bases import (
+    gaussian_basis as gaussian_basis,
+    polynomial_basis as polynomial_basis,
+    sigmoid_basis as sigmoid_basis,
+)
 from .analytic.latent.bernoulli_mixture import BernoulliMixture as BernoulliMixture
 from .analytic.latent.em import CollapseError as CollapseError, EMResult as EMResult, run_em as run_em
 from .analytic.latent.evidence_regression import EvidenceRegression as EvidenceRegression
