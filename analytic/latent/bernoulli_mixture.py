@@ -7,6 +7,7 @@ import numpy as np
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.estimator import validated
+from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.bernoulli_steps import (
     MISSING,
@@ -18,7 +19,7 @@ from bayeszoo.analytic.latent.bernoulli_steps import (
 )
 from bayeszoo.analytic.latent.em import EMResult, check_number
 from bayeszoo.analytic.latent.mixture_estimator import MixtureEstimator, WeightPrior, reordered
-from bayeszoo.analytic.latent.options import check_choice, finite_array, require
+from bayeszoo.analytic.latent.options import check_choice, finite_array
 
 
 class BernoulliMixture(MixtureEstimator):
@@ -35,6 +36,9 @@ class BernoulliMixture(MixtureEstimator):
     >>> bz.BernoulliMixture(2, random_state=0).fit(answers).weights_.round(3).tolist()
     [0.25, 0.75]
     """
+
+    # An optimum that one start in five finds is missed by all of these about once in a million fits.
+    _most_starts = 60
 
     def __init__(
         self,
@@ -79,12 +83,12 @@ class BernoulliMixture(MixtureEstimator):
             ones, zeros = X == 1, X == 0
         else:
             check_number("binarize", self.binarize, minimum=-math.inf)
-            require("X", X, ~np.isinf(X), "a finite number or NaN, not inf")
+            require("X", ~np.isinf(X), X, "a finite number or NaN, not inf")
             ones, zeros = self.binarize < X, self.binarize >= X
         rows: Array = ones.view(np.uint8)
         if np.count_nonzero(ones) + np.count_nonzero(zeros) < X.size:
             missing = np.isnan(X)
-            require("X", X, ones | zeros | missing, "0, 1 or NaN for a missing answer")
+            require("X", ones | zeros | missing, X, "0, 1 or NaN for a missing answer")
             rows[missing] = MISSING
         return rows
 
@@ -105,7 +109,7 @@ class BernoulliMixture(MixtureEstimator):
         start = None
         if (given := self.means_ if self._resumes() else self.means_init) is not None:
             means = finite_array("means_init", given, (K, D))
-            require("means_init", means, (means >= 0) & (means <= 1), "a probability")
+            require("means_init", (means >= 0) & (means <= 1), means, "a probability")
             start = Bernoullis(np.full(K, 1 / K) if given_weights is None else given_weights, inside(means))
         result = self._climb(steps, start, max(2000, 200 * K), K * (D + 20))
         if start is None and given_weights is None:
@@ -122,7 +126,7 @@ class BernoulliMixture(MixtureEstimator):
             raise InputError(f"prior describes {len(a)} column(s); expected {n_columns}, as in X")
         for name, values in (("a", a), ("b", b)):
             require(
-                f"prior.{name}", values, values >= 1, "at least 1, below which a beta density has no mode"
+                f"prior.{name}", values >= 1, values, "at least 1, below which a beta density has no mode"
             )
         return a, b
 

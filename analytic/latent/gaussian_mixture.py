@@ -8,6 +8,7 @@ import numpy as np
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.estimator import validated
+from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.aliasing import Aliasing, free_columns, select, varying
 from bayeszoo.analytic.latent.em import CollapseError, EMResult, Step, check_number
@@ -16,7 +17,7 @@ from bayeszoo.analytic.latent.gaussian_steps import SHAPES, Gaussians, GaussianS
 from bayeszoo.analytic.latent.kernels.gaussian import gaussian_pass, gaussian_scores, overall_moments
 from bayeszoo.analytic.latent.kernels.nearest import assign
 from bayeszoo.analytic.latent.mixture_estimator import MixtureEstimator, WeightPrior, reordered
-from bayeszoo.analytic.latent.options import check_choice, finite_array, require
+from bayeszoo.analytic.latent.options import check_choice, finite_array
 
 _REMEDY = 'Use fewer components, or the MAP fit: prior="auto", or a NormalWishart prior of your own'
 
@@ -27,7 +28,7 @@ class GaussianMixture(MixtureEstimator):
     E step: rₙₖ ∝ πₖ N(xₙ | μₖ, Σₖ). M step, with Nₖ = Σₙ rₙₖ:
     πₖ = Nₖ / N, μₖ = Σₙ rₙₖ xₙ / Nₖ, Σₖ = Σₙ rₙₖ (xₙ - μₖ)(xₙ - μₖ)' / Nₖ.
 
-    Arguments and attributes are named as in scikit-learn. The defaults differ: up to 40 starts, accelerated
+    Arguments and attributes are named as in scikit-learn. The defaults differ: up to 30 starts, accelerated
     steps, a tight `tol` and nothing added to the covariances. A start that collapses is discarded, and
     `CollapseError` is raised if all do. For the MAP fit, give as `prior` a `NormalWishart`,
     `NormalInverseWishart`, `NormalGamma` or `NormalInverseGamma`, or "auto" for a weak one on the data's scale.
@@ -40,6 +41,8 @@ class GaussianMixture(MixtureEstimator):
     >>> fit.means_.ravel().round(2).tolist(), round(fit.log_likelihood_, 2)
     ([-2.0, 5.33], -12.73)
     """
+
+    _most_starts = 30
 
     def __init__(
         self,
@@ -209,7 +212,7 @@ class GaussianMixture(MixtureEstimator):
 def _inverted(precisions: Array) -> Array:
     """Return the covariances of `precisions_init`."""
     if precisions.ndim == 2:
-        require("precisions_init", precisions, precisions > 0, "a positive number")
+        require("precisions_init", precisions > 0, precisions, "a positive number")
         return 1 / precisions
     try:
         roots = np.linalg.inv(np.linalg.cholesky(precisions))
@@ -217,6 +220,6 @@ def _inverted(precisions: Array) -> Array:
         raise InputError("precisions_init is not positive definite") from error
     scales = np.sqrt(np.diagonal(precisions, axis1=1, axis2=2))
     symmetric = np.abs(precisions - precisions.mT) <= 1e-6 * scales[:, :, None] * scales[:, None, :]
-    require("precisions_init", precisions, symmetric, "a symmetric matrix")
+    require("precisions_init", symmetric, precisions, "a symmetric matrix")
     covariances: Array = roots.mT @ roots
     return covariances

@@ -11,6 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.estimator import validated
+from bayeszoo.analytic.core.numbers import require
+from bayeszoo.analytic.core.parameters import generator
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.em import CollapseError, check_number
 from bayeszoo.analytic.latent.kernels.nearest import Assignment, assign
@@ -19,7 +21,6 @@ from bayeszoo.analytic.latent.options import (
     check_choice,
     count_starts,
     finite_array,
-    generator,
     row_weights,
     weighted_rows,
 )
@@ -115,6 +116,6 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         centres = np.ascontiguousarray(self.cluster_centers_, dtype=float)
         assignment = assign(X, row_weights(sample_weight, len(X)), centres, gather=False)
         if not np.isfinite(assignment.inertia):
-            finite_array("X", X)
+            require("X", np.isfinite(X), X, "a finite number, not NaN or inf")
             raise InputError(_OVERFLOW)
         return assignment

@@ -11,20 +11,19 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
 from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.numbers import require
+from bayeszoo.analytic.core.parameters import generator
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.em import EMResult, Step, check_count, check_number
 from bayeszoo.analytic.latent.options import (
     count_starts,
     finite_array,
-    generator,
-    require,
     row_weights,
     weighted_rows,
 )
 from bayeszoo.analytic.latent.starts import Steps, climb, search
 
-# A start that finds the best optimum 30% of the time misses it 40 times running once in a million fits.
-MOST_STARTS, FEWEST_STARTS = 40, 4
+_FEWEST_STARTS = 4
 # Fewer starts are tried once one pass of each, together, would cost more multiply-adds than this.
 _SEARCH_BUDGET = 2e7
 
@@ -62,6 +61,7 @@ class MixtureEstimator(DensityMixin, BaseEstimator, metaclass=ABCMeta):  # type:
     random_state: Any
     weights_: Array
     means_: Array
+    _most_starts: int
 
     @abstractmethod
     def _rows(self, X: Any, *, reset: bool) -> Array:
@@ -158,7 +158,7 @@ class MixtureEstimator(DensityMixin, BaseEstimator, metaclass=ABCMeta):  # type:
         if given is None:
             return None
         weights = finite_array("weights_init", given, (self.n_components,))
-        require("weights_init", weights, weights > 0, "a positive weight")
+        require("weights_init", weights > 0, weights, "a positive weight")
         if abs(weights.sum() - 1) > 1e-6:
             raise InputError(f"weights_init sums to {weights.sum()}; expected 1")
         return weights / float(weights.sum())
@@ -167,7 +167,7 @@ class MixtureEstimator(DensityMixin, BaseEstimator, metaclass=ABCMeta):  # type:
         """Run from `start`, or search if that is None."""
         rng = generator(self.random_state)
         affordable = _SEARCH_BUDGET / (min(len(steps.rows), sample_size) * work_per_row)
-        n_starts = count_starts(self.n_init, int(np.clip(affordable, FEWEST_STARTS, MOST_STARTS)))
+        n_starts = count_starts(self.n_init, int(np.clip(affordable, _FEWEST_STARTS, self._most_starts)))
         if start is not None:
             return climb(steps, [start], self.tol, self.max_iter)
         if self.n_components == 1:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayeszoo.analytic.core.errors import InputError, unknown_name
+from bayeszoo.analytic.core.numbers import as_numbers, require
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.em import check_count
 
@@ -16,25 +17,12 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
         raise unknown_name(name, value, choices)
 
 
-def require(name: str, values: Array, good: Array, expected: str) -> None:
-    """Refuse `values` unless `good` holds everywhere, naming the first row where it does not."""
-    if not good.all():
-        index = tuple(np.argwhere(~good)[0])
-        raise InputError(f"{name}: row {index[0]} holds {values[index]}; expected {expected}")
-
-
-def finite_array(name: str, value: Any, shape: tuple[int, ...] | None = None) -> Array:
+def finite_array(name: str, value: Any, shape: tuple[int, ...]) -> Array:
     """Return a float64 copy of `value`, which must be finite and have this shape."""
-    if np.ma.is_masked(value):
-        require(name, value, ~np.ma.getmaskarray(value), "a number")
-    try:
-        array = np.array(value, dtype=float, order="C", copy=True)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name}: {error}; expected numbers") from error
-    if shape is not None and array.shape != shape:
+    array = as_numbers(name, value).values
+    if array.shape != shape:
         raise InputError(f"{name} has shape {array.shape}; expected {shape}")
-    require(name, np.atleast_1d(array), np.isfinite(np.atleast_1d(array)), "a finite number, not NaN or inf")
-    return array
+    return array.copy()
 
 
 def row_weights(sample_weight: Any, n_rows: int) -> Array:
@@ -44,7 +32,7 @@ def row_weights(sample_weight: Any, n_rows: int) -> Array:
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
     weights = finite_array("sample_weight", sample_weight, (n_rows,))
-    require("sample_weight", weights, weights >= 0, "zero or more")
+    require("sample_weight", weights >= 0, weights, "zero or more")
     if not weights.any():
         raise InputError("sample_weight is zero for every row; expected at least one positive weight")
     return weights
@@ -68,11 +56,3 @@ def count_starts(n_init: Any, automatic: int) -> int:
         return automatic
     check_count("n_init", n_init)
     return int(n_init)
-
-
-def generator(random_state: Any) -> np.random.Generator:
-    """Return a generator for a seed, a `Generator`, a `RandomState` or None."""
-    try:
-        return np.random.default_rng(random_state)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"random_state is {random_state!r}; expected a seed or a generator") from error
