@@ -4,7 +4,6 @@ An improper prior gives `precision` in place of `cov`, or `inverse_scale` in pla
 """
 
 import pymc as pm
-from pytensor.tensor.linalg import inv
 
 from bayeszoo.models import priors
 from bayeszoo.models.layout import Coords, Tensor, labelled_model
@@ -40,7 +39,7 @@ def mvnormal_precision(
     """precision ~ Wishart(df, scale); rows ~ N(mu, precision⁻¹)."""
     with labelled_model(coords, obs=len(x), feature=len(mu)) as model:
         precision = priors.wishart("precision", df, scale, inverse_scale)
-        pm.MvNormal("x", mu=mu, cov=inv(precision), observed=x, dims=ROWS)
+        pm.MvNormal("x", mu=mu, cov=priors.inverse(precision), observed=x, dims=ROWS)
     return model
 
 
@@ -66,7 +65,7 @@ def normal_wishart(
 ) -> pm.Model:
     """precision ~ Wishart(df, scale); mu ~ N(loc, (kappa · precision)⁻¹); rows ~ N(mu, precision⁻¹)."""
     with labelled_model(coords, obs=len(x), feature=len(loc)) as model:
-        covariance = inv(priors.wishart("precision", df, scale, inverse_scale))
+        covariance = priors.inverse(priors.wishart("precision", df, scale, inverse_scale))
         mu = priors.conditional_mvnormal("mu", loc, kappa, covariance)
         pm.MvNormal("x", mu=mu, cov=covariance, observed=x, dims=ROWS)
     return model

@@ -77,7 +77,7 @@ def matrix_normal(
         return pm.MatrixNormal(name, mu=loc, rowcov=pt.as_tensor(cov), colcov=covariance, dims=dims)
     w = pm.Flat(name, dims=dims)
     scatter = (w - loc).T @ precision @ (w - loc)
-    return with_kernel(w, -(len(loc) * _log_det(covariance) + _trace(scatter, pt.linalg.inv(covariance))) / 2)
+    return with_kernel(w, -(len(loc) * _log_det(covariance) + _trace(scatter, inverse(covariance))) / 2)
 
 
 def wishart(
@@ -105,7 +105,7 @@ def inverse_wishart(name: str, df: Tensor, scale: Tensor, dims: Dims = ("feature
     size = len(scale)
 
     def kernel(C: Tensor, df: Tensor, scale: Tensor) -> Tensor:
-        return -((df + size + 1) * _log_det(C) + _trace(scale, pt.linalg.inv(C))) / 2
+        return -((df + size + 1) * _log_det(C) + _trace(scale, inverse(C))) / 2
 
     if df <= size - 1 or not _positive_definite(scale):
         C = _flat_matrix(name, size, dims)
@@ -129,6 +129,14 @@ def inverse_wishart(name: str, df: Tensor, scale: Tensor, dims: Dims = ("feature
         default_transform=pm.distributions.transforms.CholeskyCovTransform(size),
         dims=dims,
     )
+
+
+def inverse(matrix: Tensor) -> Tensor:
+    """Invert a positive definite matrix through its Cholesky factor, so that the result is one too."""
+    half = pt.linalg.solve_triangular(
+        pt.linalg.cholesky(matrix), pt.eye(matrix.shape[-1]), lower=True, b_ndim=2
+    )
+    return half.mT @ half
 
 
 def with_kernel(variable: Tensor, log_kernel: Tensor) -> Tensor:

@@ -116,17 +116,19 @@ def len_of(distribution: Distribution, dims: tuple[str, ...]) -> tuple[int, ...]
     return tuple(len(distribution.coords[dim]) for dim in dims)
 
 
-def require_same_unknowns(claim: Any, shapes: Mapping[str, tuple[int, ...]]) -> None:
+def require_same_unknowns(claim: Any, shapes: Mapping[str, tuple[int, ...]], what: str = "claim") -> None:
     """Raise an `InputError` unless the claim is a closed form over unknowns of these names and shapes."""
     if not isinstance(claim, Distribution):
-        raise InputError(f"claim is {claim!r:.80}; expected a model of the zoo, as `update` returns")
+        raise InputError(f"{what} is {claim!r:.80}; expected a model of the zoo, as `update` returns")
     own = {name: len_of(claim, dims) for name, dims in claim.unknowns.items()}
     if own != shapes:
-        raise InputError(f"claim has unknowns of the shapes {own}; the model has {dict(shapes)}")
+        raise InputError(f"{what} has unknowns of the shapes {own}; the model has {dict(shapes)}")
 
 
 def _rows(prior: Conjugate[Any], data: tuple[Any, ...], known: Mapping[str, Any]) -> Data:
-    entry_of(prior)
+    entry = entry_of(prior)
     if not data and prior.observed not in known:
         raise InputError(f"the PyMC twin needs the observations themselves, {prior.observed}, not a summary")
+    if "draws" in known and "draws" not in entry.known:
+        raise InputError(f"{entry.name} has no data called draws; the length of each chain is `samples`")
     return prior._data(*data, **known)

@@ -78,9 +78,8 @@ def density_test(
     rng: np.random.Generator,
 ) -> DensityResult:
     """Compare the two densities at the points; without `log_evidence`, up to a constant."""
-    # Draws from a very diffuse claim may overflow.
-    finite = np.all([np.isfinite(x).reshape(len(x), -1).all(axis=1) for x in points.values()], axis=0)
-    points = {name: np.asarray(x)[finite] for name, x in points.items()}
+    held = np.all([_representable(np.asarray(x)) for x in points.values()], axis=0)
+    points = {name: np.asarray(x)[held] for name, x in points.items()}
     with np.errstate(all="ignore"):
         true, claimed = joint(points), np.asarray(log_density(points), dtype=float)
         # A draw that rounds onto the edge of the support, where both are infinite, says nothing.
@@ -127,6 +126,26 @@ def density_test(
     return DensityResult("pass", reason, error)
 
 
+def _representable(x: Array) -> Array:
+    """Say which draws survived rounding: a diffuse claim's may overflow, or be singular matrices."""
+    held: Array = np.isfinite(x).all(axis=tuple(range(1, x.ndim)))
+    if _symmetric(x[held]) and (np.diagonal(x[held], axis1=-2, axis2=-1) > 0).all():
+        spread = np.sqrt(np.diagonal(x[held], axis1=-2, axis2=-1))
+        condition = np.linalg.cond(x[held] / spread[..., None] / spread[..., None, :])
+        held[held] = (condition < 1e12).all(axis=tuple(range(1, condition.ndim)))
+    return held
+
+
+def _symmetric(x: Array) -> bool:
+    return (
+        x.ndim > 2
+        and x.size > 0
+        and x.dtype.kind == "f"
+        and x.shape[-1] == x.shape[-2]
+        and np.allclose(x, x.mT, atol=0)
+    )
+
+
 def _magnitude(gaps: Array) -> Array:
     return np.where(np.isnan(gaps), np.inf, np.abs(gaps))
 
@@ -151,5 +170,4 @@ def _rounding(
 def _nudged(x: Array, rng: np.random.Generator) -> Any:
     """Jostle the points, leaving symmetric matrices symmetric."""
     moved = jostled(x, rng)
-    symmetric = x.ndim > 2 and np.array_equal(x, x.mT) and x.dtype.kind == "f"
-    return (moved + moved.mT) / 2 if symmetric else moved
+    return (moved + moved.mT) / 2 if _symmetric(x) else moved

@@ -1,6 +1,7 @@
 """Runs both tests on a subject."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -81,7 +82,16 @@ def _density(subject: Subject, chains: "Chains | None", rng: np.random.Generator
         if subject.draw is not None:
             own = subject.draw(POINTS // 2, rng)
             points = {name: np.concatenate([x, own[name]]) for name, x in points.items()}
-    return density_test(JointDensity(subject.model), subject.log_density, points, subject.log_evidence, rng)
+    test = partial(density_test, JointDensity(subject.model), subject.log_density)
+    result = test(points, subject.log_evidence, rng)
+    if np.isnan(result.error) and not subject.model.discrete_value_vars:
+        # Every draw rounded onto the edge of the support, so nothing was tested. Any other points will do.
+        from bayeszoo.checks.engine.sampling import Unconstrained
+
+        space = Unconstrained(subject.model)
+        inside = space.constrain(space.start + rng.normal(size=(POINTS, len(space.start))))
+        return test({name: inside[name] for name in points}, subject.log_evidence, rng)
+    return result
 
 
 def _flattened(draws: Values) -> dict[str, Array]:

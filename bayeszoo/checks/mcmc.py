@@ -114,9 +114,13 @@ def diagnose(chains: Array) -> Diagnostics:
 
 
 def _known_for_certain(one: Series) -> bool:
-    """Say whether the claim and the chains are the same single value, which is no sign of being stuck."""
+    """Say whether a quantity has one value by right, like the diagonal of a correlation matrix."""
     value = one.chains.flat[0]
-    return one.exact is not None and bool((one.exact == value).all() and (one.chains == value).all())
+    if one.exact is not None:
+        return bool((one.exact == value).all() and (one.chains == value).all())
+    # Continuous unknowns start apart, so stuck chains would differ from each other.
+    unclaimed = one.quantity.law is None and one.quantity.mean is None
+    return unclaimed and one.chains.dtype.kind == "f" and bool((one.chains == value).all())
 
 
 def _fault(series: Sequence[Series], diagnostics: dict[str, Diagnostics], divergences: int) -> str | None:

@@ -115,7 +115,10 @@ def jostled(value: Any, rng: np.random.Generator) -> Any:
     """Return real numbers moved by about one rounding error each, and anything else unchanged."""
     if not _is_real(value):
         return value
-    return np.asarray(value * (1 + rng.normal(0, np.finfo(value.dtype).eps, value.shape)), value.dtype)
+    eps = np.finfo(value.dtype).eps
+    # Whole numbers are exact, and some must stay so: a negative number has no power 2 + eps.
+    whole = (value == np.round(value)) & (np.abs(value) < 1 / eps)
+    return np.asarray(value * np.where(whole, 1, 1 + rng.normal(0, eps, value.shape)), value.dtype)
 
 
 def _is_real(value: Any) -> bool:

@@ -5,9 +5,10 @@ These few kernels serve every model, so they are compiled once for each installa
 
 import math
 from enum import IntEnum, auto
+from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import carray, cfunc, njit, types
 
 from bayeszoo.analytic.core.types import Array
 
@@ -167,3 +168,48 @@ def values_at(instructions: Array, outputs: Array, values: Array, slopes: Array,
         for i in range(len(outputs)):
             results[row, i] = values[outputs[i]]
     return results
+
+
+def packed(
+    instructions: Array, output: int, values: Array, slopes: Array, centre: Array, basis: Array
+) -> Array:
+    """Return the first arguments of `value_and_gradient` in one block of memory, for `c_log_density`."""
+    header = np.array([len(instructions), len(values), len(basis), output], dtype=np.int64)
+    parts = (header, instructions, values, slopes, centre, basis)
+    return np.concatenate([part.ravel().view(np.float64) for part in parts])
+
+
+_REALS = types.CPointer(types.float64)
+
+
+@cfunc(types.int64(types.uint64, _REALS, _REALS, _REALS, types.voidptr), cache=True, error_model="numpy")
+def c_log_density(size: Any, z: Any, gradient: Any, value: Any, block: Any) -> int:
+    """Offer `value_and_gradient` to nutpie as a C function, which it calls ten times faster than Python."""
+    header, n = carray(block, 4, np.int64), np.int64(size)
+    length, places, side = header[0], header[1], header[2]
+    values = 4 + 2 * length
+    slopes = values + places
+    centre = slopes + 2 * length
+    words = carray(block, centre + n + side * side, np.float64)
+    value[0], slope = value_and_gradient(
+        carray(block, (2 + length, 4), np.uint32)[2:],
+        header[3],
+        words[values:slopes],
+        words[slopes:centre].reshape(length, 2),
+        words[centre : centre + n],
+        words[centre + n :].reshape(side, side),
+        carray(z, n),
+    )
+    finite = math.isfinite(value[0])
+    for i in range(n):
+        gradient[i] = slope[i]
+        finite &= math.isfinite(slope[i])
+    return 0 if finite else 4  # nutpie takes a positive code for a divergence.
+
+
+@cfunc(types.int64(types.uint64, types.uint64, _REALS, _REALS, types.voidptr), cache=True)
+def c_keep_draw(size: Any, kept_size: Any, z: Any, kept: Any, block: Any) -> int:
+    """Tell nutpie to store each draw as it is."""
+    for i in range(size):
+        kept[i] = z[i]
+    return 0

@@ -59,9 +59,9 @@ class Recording:
                     raise UnrecordableError("rounding")
             elif type(op.scalar_op).__name__ == "Second" and not _is_recorded(inputs[1]):
                 return np.broadcast_arrays(*arrays)[1]
-            return _each(self._scalar_rule(op), *arrays)
+            return _each(self._scalar_rule(node), *arrays)
         if isinstance(op, CAReduce):
-            return self._reduce(op, first)
+            return self._reduce(node, first)
         if isinstance(op, TypeCastingOp):
             return first
         match type(op).__name__:
@@ -81,21 +81,23 @@ class Recording:
                 return linalg.cholesky(first) if op.lower else linalg.cholesky(first.mT).mT
             case "SolveTriangular" if not op.unit_diagonal and op is not node.op:
                 return perform(node, arrays)[0]
-            case "MatrixInverse":
+            case "MatrixInverse" if np.array_equal(first, first.mT):  # Any other would need pivoting.
                 return linalg.inverse(first)
         raise UnrecordableError(str(op))
 
-    def _reduce(self, op: Any, array: Array) -> Any:
+    def _reduce(self, node: Node, array: Array) -> Any:
+        op = node.op
         axes = tuple(range(array.ndim)) if op.axis is None else op.axis
-        rule = np.frompyfunc(self._scalar_rule(op), 2, 1)
+        rule = np.frompyfunc(self._scalar_rule(node), 2, 1)
         for axis in sorted(axes, reverse=True):
             empty = {} if array.shape[axis] else {"initial": np.float64(op.scalar_op.identity)}
             array = _objects(rule.reduce(array, axis=axis, **empty))
         return array
 
-    def _scalar_rule(self, op: Any) -> Callable[..., Scalar]:
-        name = type(op.scalar_op).__name__
-        if name not in self._scalar_rules:
+    def _scalar_rule(self, node: Node) -> Callable[..., Scalar]:
+        name = type(node.op.scalar_op).__name__
+        bitwise = name in ("AND", "OR", "Invert") and node.outputs[0].dtype != "bool"
+        if bitwise or name not in self._scalar_rules:
             raise UnrecordableError(name)
         return self._scalar_rules[name]
 

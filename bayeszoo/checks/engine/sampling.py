@@ -6,23 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import nutpie
 import pymc as pm
-from nutpie.compiled_pyfunc import from_pyfunc
 from pymc.initial_point import make_initial_point_expression
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.checks.engine.graph import Graph
+from bayeszoo.checks.engine.nuts import run_chains
 from bayeszoo.checks.engine.program import program, split
 from bayeszoo.checks.engine.whitening import Density, climb
 
-# One divergence spoils a check and a gradient costs little, so steps are shorter than usual.
-TARGET_ACCEPT = 0.95
 # Newton's method costs the cube of this; larger models rely on nutpie's own adaptation.
 MOST_WHITENED = 200
-# nutpie's names for its statistics, which are also those of `pm.sample` with nutpie.
-STATISTICS = ("diverging", "energy", "logp", "depth", "n_steps", "step_size", "mean_tree_accept")
 
 
 @dataclass(frozen=True)
@@ -80,17 +75,17 @@ def sample(model: Any, *, draws: int = 1000, tune: int = 400, chains: int = 4, s
     # Each chain climbs from a start of its own, so that R-hat can still reveal separate modes.
     starts = [_valid_near(density, space.start, None, rng) for _ in range(chains)]
     frames = [climb(density, start) if size <= MOST_WHITENED else None for start in starts]
-    found = [frame for frame in frames if frame is not None]
-    points, statistics = [], []
+    found = next((frame for frame in frames if frame is not None), None)
+    origins = []
     for start, frame in zip(starts, frames, strict=True):
-        centre, basis = frame or (found[0] if found else (start, None))
-        if basis is not None:
-            centre = _valid_near(density, centre, 2 * basis, rng)
-        z, chain_statistics = _nuts(density(centre, basis), size, draws, tune, rng)
-        points.append(centre + (z if basis is None else z @ basis.T))
-        statistics.append(chain_statistics)
-    stacked = {name: np.stack([chain[name] for chain in statistics]) for name in STATISTICS}
-    return Chains(space.constrain(np.stack(points)), stacked)
+        centre, basis = frame or found or (start, None)
+        origins.append((centre if basis is None else _valid_near(density, centre, 2 * basis, rng), basis))
+    z, statistics = run_chains([density(*origin) for origin in origins], size, draws, tune, rng)
+    points = [
+        centre + (own if basis is None else own @ basis.T)
+        for own, (centre, basis) in zip(z, origins, strict=True)
+    ]
+    return Chains(space.constrain(np.stack(points)), statistics)
 
 
 def _valid_near(density: Density, centre: Array, basis: Array | None, rng: np.random.Generator) -> Array:
@@ -103,36 +98,6 @@ def _valid_near(density: Density, centre: Array, basis: Array | None, rng: np.ra
             point: Array = centre + (z if basis is None else basis @ z)
             return point
     raise InputError("model: its density is zero or undefined at its starting point; see model.debug()")
-
-
-def _nuts(local: Any, size: int, draws: int, tune: int, rng: np.random.Generator) -> tuple[Array, Any]:
-    """Run one chain from the origin."""
-    function = from_pyfunc(
-        size,
-        make_logp_fn=lambda: local,
-        make_expand_fn=lambda *seeds: lambda z: {"z": z},
-        expanded_dtypes=[np.dtype(float)],
-        expanded_shapes=[(size,)],
-        expanded_names=["z"],
-        make_initial_point_fn=lambda seed: np.zeros(size),
-    )
-    trace = nutpie.sample(
-        function,
-        draws=draws,
-        tune=tune,
-        chains=1,
-        cores=1,
-        seed=int(rng.integers(2**63)),
-        target_accept=TARGET_ACCEPT,
-        progress_bar=False,
-        return_raw_trace=True,
-        blocking=False,
-    ).wait()
-    (positions,), (statistics,) = trace.get_arrow_trace()
-    import pyarrow
-
-    z = pyarrow.array(positions.column("z")).flatten().to_numpy().reshape(-1, size)
-    return z[tune:], {name: statistics.column(name).to_numpy()[tune:] for name in STATISTICS}
 
 
 def _sample_with_discrete(model: Any, draws: int, tune: int, chains: int, rng: np.random.Generator) -> Chains:

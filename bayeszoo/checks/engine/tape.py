@@ -47,6 +47,8 @@ class Recorder:
     def write(self, code: Code, x: Scalar, y: Scalar = 0.0) -> "Number":
         """Return the result of an instruction."""
         key = (code, self.place(x), self.place(y))
+        if code in (Code.ADD, Code.MUL) and key[1] > key[2]:
+            key = (code, key[2], key[1])
         if key not in self.results:
             if len(self.results) >= LONGEST:
                 raise UnrecordableError("too long")

@@ -1,0 +1,74 @@
+"""Data sets drawn from a conjugate model's own prior."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayeszoo.analytic.core import parameters
+from bayeszoo.analytic.core.data import Data, per_row, table
+from bayeszoo.analytic.core.errors import InputError, unknown_name
+from bayeszoo.analytic.core.model import Conjugate
+from bayeszoo.analytic.core.numbers import require, require_counts
+from bayeszoo.analytic.core.types import Array, Values
+from bayeszoo.catalogue import entry_of
+
+
+class Simulated(NamedTuple):
+    """Values of the unknowns, and data drawn given them, as `update(*data, **known)` takes them."""
+
+    truth: Values
+    data: tuple[Any, ...]
+    known: dict[str, Array]
+
+
+class Design:
+    """All that is fixed about n rows of data before they are observed: trials, exposures, a design matrix.
+
+    Where `given` has no X for a regression, its entries are drawn from a standard normal.
+    """
+
+    def __init__(
+        self, prior: Conjugate[Any], n: int, given: Mapping[str, Any], rng: np.random.Generator
+    ) -> None:
+        self._prior, entry = prior, entry_of(prior)
+        n, sizes = parameters.whole("n", n, 1), {dim: len(labels) for dim, labels in prior.coords.items()}
+        arguments = dict(inspect.signature(prior._read).parameters)
+        del arguments[prior.observed]
+        # The rows of a multinomial carry their own number of trials, as their sum.
+        counted = "category" in sizes and np.ndim(entry.data[-1]) == 2
+        for name in given.keys() - arguments.keys() - ({"trials"} if counted else set()):
+            raise unknown_name("argument", name, ["n", "replicates", "update", "twin", "seed", *arguments])
+
+        def each_row(name: str, default: Any = inspect.Parameter.empty) -> Array:
+            if name not in given and default is inspect.Parameter.empty:
+                raise InputError(f"{entry.name} needs {name}=, one number or one for each of the {n} rows")
+            values = per_row(name, given.get(name, default), n)
+            require(name, values >= 0, values, "a number, 0 or more")
+            return values
+
+        arrays = {
+            name: each_row(name, argument.default) for name, argument in arguments.items() if name != "X"
+        }
+        if "X" in arguments:
+            X = given["X"] if "X" in given else rng.normal(size=(n, sizes["feature"]))
+            arrays["X"] = table("X", X, sizes["feature"], prior.labels.get("feature")).values
+            if len(arrays["X"]) != n:
+                raise InputError(f"X has {len(arrays['X'])} rows, but n is {n}")
+        width = sizes.get("output" if "X" in arguments else "category" if counted else "feature")
+        arrays[prior.observed] = np.zeros((n, width) if width else n)
+        if counted:
+            arrays["x"][:, 0] = trials = each_row("trials")
+            require_counts("trials", trials)
+        self._rows = Data(arrays)
+
+    def simulate(self, rng: np.random.Generator) -> Simulated:
+        """Draw the unknowns from the prior, and data given them."""
+        prior = self._prior
+        truth = {name: x[0] for name, x in prior.sample(1, rng).items()}
+        arrays = {**self._rows.arrays, **prior._simulate(self._rows, truth, rng)}
+        if "category" in prior.labels and arrays["x"].ndim == 1:
+            arrays["x"] = np.array(prior.labels["category"], dtype=object)[arrays["x"].astype(int)]
+        data = tuple(arrays.pop(name) for name in ("X", prior.observed) if name in arrays)
+        return Simulated(truth, data, arrays)
