@@ -5,6 +5,7 @@ from .analytic.conjugate.categorical import (
     DirichletMultinomial as DirichletMultinomial,
 )
 from .analytic.conjugate.counts import GammaPoisson as GammaPoisson
+from .analytic.conjugate.gamma_data import GammaRate as GammaRate, InverseGammaScale as InverseGammaScale
 from .analytic.conjugate.multivariate_regression import MultivariateRegression as MultivariateRegression
 from .analytic.conjugate.mvnormal import (
     MvNormalCovariance as MvNormalCovariance,
