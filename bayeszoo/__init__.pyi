@@ -7,6 +7,11 @@ from .analytic.conjugate.categorical import (
 from .analytic.conjugate.counts import GammaPoisson as GammaPoisson
 from .analytic.conjugate.gamma_data import GammaRate as GammaRate, InverseGammaScale as InverseGammaScale
 from .analytic.conjugate.hypergeometric import Hypergeometric as Hypergeometric
+from .analytic.conjugate.lifetimes import (
+    GammaExponential as GammaExponential,
+    GammaPareto as GammaPareto,
+    WeibullScale as WeibullScale,
+)
 from .analytic.conjugate.multivariate_regression import MultivariateRegression as MultivariateRegression
 from .analytic.conjugate.mvnormal import (
     MvNormalCovariance as MvNormalCovariance,
