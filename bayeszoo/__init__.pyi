@@ -12,6 +12,7 @@ from .analytic.conjugate.lifetimes import (
     GammaPareto as GammaPareto,
     WeibullScale as WeibullScale,
 )
+from .analytic.conjugate.log_normal import LogNormal as LogNormal
 from .analytic.conjugate.multivariate_regression import MultivariateRegression as MultivariateRegression
 from .analytic.conjugate.mvnormal import (
     MvNormalCovariance as MvNormalCovariance,
