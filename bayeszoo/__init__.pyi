@@ -36,6 +36,10 @@ from .analytic.conjugate.regression import (
     KnownNoiseRegression as KnownNoiseRegression,
     LinearRegression as LinearRegression,
 )
+from .analytic.conjugate.trials import (
+    BetaGeometric as BetaGeometric,
+    BetaNegativeBinomial as BetaNegativeBinomial,
+)
 from .analytic.core.errors import ImproperError as ImproperError, InputError as InputError
 from .analytic.core.model import Conjugate as Conjugate
 from .analytic.derived.ab_testing import ab_test as ab_test, difference as difference
