@@ -40,6 +40,7 @@ from .analytic.conjugate.trials import (
     BetaGeometric as BetaGeometric,
     BetaNegativeBinomial as BetaNegativeBinomial,
 )
+from .analytic.conjugate.uniform import ParetoUniform as ParetoUniform
 from .analytic.core.errors import ImproperError as ImproperError, InputError as InputError
 from .analytic.core.model import Conjugate as Conjugate
 from .analytic.derived.ab_testing import ab_test as ab_test, difference as difference
