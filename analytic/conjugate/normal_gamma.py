@@ -79,19 +79,8 @@ class UnknownMeanAndSpread(NormalData):
         return {"mu": s.mean, **self._noise().estimate(s.count, s.scatter)}
 
 
-class NormalGamma(UnknownMeanAndSpread):
-    """An unknown mean and precision.
-
-        tau ~ Gamma(shape, rate)      mu ~ N(loc, 1/(kappa tau))      x ~ N(mu, 1/tau)
-
-        kappa' = kappa + n            loc'  = (kappa loc + n x̄) / kappa'
-        shape' = shape + n/2          rate' = rate + Σ (x - x̄)²/2 + kappa n (x̄ - loc)² / (2 kappa')
-
-    `update(n=9, mean=1.8, sd=0.13)` takes a published summary, whose sd has the denominator n - 1.
-
-    >>> NormalGamma(loc=0, kappa=1, shape=2, rate=2).update([1, 2, 3])
-    NormalGamma(loc=1.5, kappa=4, shape=3.5, rate=4.5)
-    """
+class UnknownMeanAndPrecision(UnknownMeanAndSpread):
+    """A row whose unknowns are mu and the precision tau."""
 
     _dims = {"mu": (), "tau": ()}
 
@@ -110,6 +99,21 @@ class NormalGamma(UnknownMeanAndSpread):
 
     def _noise(self) -> Gamma:
         return Gamma("tau", self.shape, self.rate)
+
+
+class NormalGamma(UnknownMeanAndPrecision):
+    """An unknown mean and precision.
+
+        tau ~ Gamma(shape, rate)      mu ~ N(loc, 1/(kappa tau))      x ~ N(mu, 1/tau)
+
+        kappa' = kappa + n            loc'  = (kappa loc + n x̄) / kappa'
+        shape' = shape + n/2          rate' = rate + Σ (x - x̄)²/2 + kappa n (x̄ - loc)² / (2 kappa')
+
+    `update(n=9, mean=1.8, sd=0.13)` takes a published summary, whose sd has the denominator n - 1.
+
+    >>> NormalGamma(loc=0, kappa=1, shape=2, rate=2).update([1, 2, 3])
+    NormalGamma(loc=1.5, kappa=4, shape=3.5, rate=4.5)
+    """
 
 
 class NormalInverseGamma(UnknownMeanAndSpread):

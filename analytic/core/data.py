@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from bayeszoo.analytic.core.errors import InputError
-from bayeszoo.analytic.core.numbers import Named, Names, as_numbers
+from bayeszoo.analytic.core.numbers import Named, Names, as_numbers, require
 from bayeszoo.analytic.core.types import Array
 
 # Blocks of about this many cells stay in cache while a statistic makes several passes over them.
@@ -69,6 +69,13 @@ def single_column(x: Any) -> Data:
     """Return the data of a model whose observation is one number."""
     values, names = column("x", x)
     return Data.of({"column": names}, x=values)
+
+
+def positive_column(x: Any) -> Data:
+    """Return the data of a model whose observation is one number above 0."""
+    data = single_column(x)
+    require("x", data["x"] > 0, data["x"], "a number above 0")
+    return data
 
 
 def per_row(argument: str, values: Any, count: int) -> Array:

@@ -54,6 +54,16 @@ def log_rising(a: Real, k: Real) -> Real:
     return gamma_remainder(a + k) - gamma_remainder(a) + a * np.log1p(k / a) + k * (np.log(a + k) - 1)
 
 
+def log_quotient(x: Real, y: Real) -> Real:
+    """Return log(x/y) for positive x and y, keeping its digits where they are close."""
+    with np.errstate(over="ignore"):
+        excess = (x - y) / y
+    usable = (excess > -0.5) & (excess < np.inf)
+    if np.all(usable):
+        return np.log1p(excess)
+    return np.where(usable, np.log1p(np.maximum(excess, -0.5)), np.log(x) - np.log(y))
+
+
 def share(part: Real, whole: Real) -> Real:
     """Return part/whole, taking a share of nothing to be 0."""
     return part / np.where(whole > 0, whole, 1.0)
@@ -78,6 +88,19 @@ def multinomial_deviance(counts: Real, p: Real) -> Real:
 def multinomial_peak(counts: Real) -> Real:
     """Return the multinomial log probability of counts at their own proportions."""
     return factorial_remainder(counts.sum(axis=-1)) - factorial_remainder(counts).sum(axis=-1)
+
+
+def negative_binomial_peak(counts: Real) -> Real:
+    """Return `multinomial_peak` for (successes, failures) whose last trial is a success."""
+    return multinomial_peak(counts) - np.log1p(counts[..., 1] / counts[..., 0])
+
+
+def draw_failures(successes: Real, p: Real, rng: "np.random.Generator") -> Real:
+    """Return negative binomial draws as floats, even where they pass the largest integer."""
+    with np.errstate(divide="ignore", over="ignore"):
+        mean = np.minimum(rng.standard_gamma(successes, np.shape(p)) * (1 - p) / p, np.finfo(float).max)
+    # NumPy's Poisson stops near 9e18, where its own spread is a billionth of the mean.
+    return np.where(mean < 1e18, rng.poisson(np.minimum(mean, 1e18)), mean)
 
 
 def beta_remainder(alpha: Real) -> Real:

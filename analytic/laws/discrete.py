@@ -1,6 +1,6 @@
 """Discrete predictive distributions, right in the far tails and for huge parameters."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,17 @@ from bayeszoo.analytic.core.numbers import Names
 from bayeszoo.analytic.core.quadrature import integrate_unit
 from bayeszoo.analytic.core.special import (
     dirichlet_log_ratio,
+    draw_failures,
     factorial_remainder,
     multinomial_peak,
+    negative_binomial_peak,
     poisson_log_ratio,
 )
 from bayeszoo.analytic.core.types import Array, Law, Real
 
 # Tails of up to this many terms are summed; longer ones are integrated.
 _LONGEST_SUM = 20_000
+_LARGEST = 1e300
 
 
 def _beta_below(first: tuple[float, float], second: tuple[float, float]) -> float:
@@ -78,7 +81,75 @@ class _GammaPoisson(stats.rv_discrete):  # type: ignore[misc]
         return random_state.poisson(random_state.gamma(alpha, 1 / rate, size))
 
 
+def first_count(reached: Callable[[Array], Array], shape: tuple[int, ...]) -> Array:
+    """Return the least count, 0 or more, from which a condition holds; infinity if it never does."""
+    low, high = np.full(shape, -1.0), np.zeros(shape)
+    while np.any(short := ~reached(np.minimum(high, _LARGEST)) & (high < np.inf)):
+        grown = np.where(high < 1e150, np.minimum(high, 1e150) ** 2 + 3, _LARGEST)
+        low, high = (
+            np.where(short, high, low),
+            np.where(short, np.where(high < _LARGEST, grown, np.inf), high),
+        )
+    while True:
+        top = np.minimum(high, _LARGEST)
+        middle = np.floor(np.where(top > 8 * (low + 2), np.sqrt(low + 2) * np.sqrt(top), low / 2 + top / 2))
+        if not np.any(unsettled := (middle > low) & (middle < high)):
+            return high
+        holds = reached(np.maximum(middle, 0))
+        low, high = np.where(unsettled & ~holds, middle, low), np.where(unsettled & holds, middle, high)
+
+
+class _BetaNegativeBinomial(stats.rv_discrete):  # type: ignore[misc]
+    """SciPy's takes only a whole number of successes, and finds its upper tail by subtraction."""
+
+    def _logpmf(self, x: Real, r: Real, a: Real, b: Real) -> Real:
+        x, r, a, b = np.broadcast_arrays(x, r, a, b)
+        counts = np.stack([r, x], -1).astype(float)
+        return negative_binomial_peak(counts) + dirichlet_log_ratio(np.stack([a, b], -1), counts)
+
+    def _pmf(self, x: Real, r: Real, a: Real, b: Real) -> Real:
+        return np.exp(self._logpmf(x, r, a, b))
+
+    def _tails(self, x: float, r: float, a: float, b: float) -> tuple[float, float]:
+        """Return P(X <= x) and P(X > x), each with its own digits."""
+        if r % 1 == 0 and r < _LONGEST_SUM:
+            # More than x failures means fewer than r successes in the first x + r trials.
+            above = _beta_binomial._lower_tail(r - 1, x + r, a, b)
+        else:
+            above = _beta_below((a, b), (r, x + 1))
+        if above < 0.5:
+            return 1 - above, above
+        if x < _LONGEST_SUM:
+            return float(self._pmf(np.arange(x + 1), r, a, b).sum()), above
+        return _beta_below((r, x + 1), (a, b)), above
+
+    def _cdf(self, x: Real, r: Real, a: Real, b: Real) -> Real:
+        return np.vectorize(self._tails, otypes=[float, float])(np.floor(x), r, a, b)[0]
+
+    def _sf(self, x: Real, r: Real, a: Real, b: Real) -> Real:
+        return np.vectorize(self._tails, otypes=[float, float])(np.floor(x), r, a, b)[1]
+
+    def _ppf(self, q: Real, r: Real, a: Real, b: Real) -> Real:
+        return first_count(lambda x: self._cdf(x, r, a, b) >= q, np.broadcast(q, r, a, b).shape)
+
+    def _isf(self, q: Real, r: Real, a: Real, b: Real) -> Real:
+        return first_count(lambda x: self._sf(x, r, a, b) <= q, np.broadcast(q, r, a, b).shape)
+
+    @np.errstate(divide="ignore")
+    def _stats(self, r: Real, a: Real, b: Real) -> tuple[Real, ...]:
+        mean = r * b / np.maximum(a - 1, 0)
+        return mean, (mean + r) * (mean + b) / np.maximum(a - 2, 0), None, None
+
+    def rvs(
+        self, r: Real, a: Real, b: Real, loc: Real = 0, size: Any = None, random_state: Any = None
+    ) -> Real:
+        """Draw whole numbers as floats, since the tail can pass the largest integer."""
+        rng = np.random.default_rng(random_state)
+        return (loc + draw_failures(r, rng.beta(a, b, size), rng))[()]
+
+
 _beta_binomial = _BetaBinomial(name="betabinom")
+_beta_negative_binomial = _BetaNegativeBinomial(name="beta_negative_binomial", shapes="r, a, b")
 _gamma_poisson = _GammaPoisson(name="gamma_poisson", shapes="alpha, rate")
 
 
@@ -87,9 +158,14 @@ def bernoulli(p: Real) -> Law:
     return stats.bernoulli(p)
 
 
-def beta_binomial(trials: Real, a: Real, b: Real) -> Law:
-    """Return the number of successes in these trials, with p ~ Beta(a, b)."""
-    return _beta_binomial(trials, a, b)
+def beta_binomial(trials: Real, a: Real, b: Real, least: Real = 0) -> Law:
+    """Return `least` plus the number of successes in these trials, with p ~ Beta(a, b)."""
+    return _beta_binomial(trials, a, b, least)
+
+
+def beta_negative_binomial(successes: Real, a: Real, b: Real, least: int = 0) -> Law:
+    """Return `least` plus the number of failures before these successes, with p ~ Beta(a, b)."""
+    return _beta_negative_binomial(successes, a, b, least)
 
 
 def gamma_poisson(shape: Real, rate: Real) -> Law:

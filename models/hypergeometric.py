@@ -1,0 +1,26 @@
+"""The twin for draws without replacement."""
+
+import numpy as np
+import pymc as pm
+
+from bayeszoo.models.layout import Coords, Tensor, labelled_model
+
+
+def hypergeometric(
+    x: Tensor, *, draws: Tensor, a: float, b: float, population: int, found: int = 0, coords: Coords = None
+) -> pm.Model:
+    """marked - found ~ BetaBinomial(population, a, b); each x is hypergeometric in what is then left."""
+    x, draws = np.broadcast_arrays(np.asarray(x, dtype=np.int64), np.asarray(draws, dtype=np.int64))
+
+    def prior(size: Tensor) -> Tensor:
+        return pm.BetaBinomial.dist(n=population, alpha=a, beta=b, size=size) + found
+
+    # From an impossible start, no chain would ever move.
+    start = found + x.sum() + (population - draws.sum()) * x.sum() // max(draws.sum(), 1)
+    with labelled_model(coords, obs=len(x)) as model:
+        marked = pm.CustomDist(
+            "marked", dist=prior, support_point=lambda k, size: pm.math.full_like(k, start)
+        )
+        items_left, marked_left = population - (draws.cumsum() - draws), marked - found - (x.cumsum() - x)
+        pm.HyperGeometric("x", N=items_left, k=marked_left, n=draws, observed=x, dims="obs")
+    return model
