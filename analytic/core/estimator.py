@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils.validation import validate_data
 
 from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.numbers import as_array, require
 
 
 def validated(estimator: object, X: Any, y: Any = "no_validation", **options: Any) -> Any:
@@ -18,4 +19,12 @@ def validated(estimator: object, X: Any, y: Any = "no_validation", **options: An
     try:
         return validate_data(estimator, X, y, **{"dtype": np.float64, **options})
     except ValueError as error:
+        if "NaN" not in str(error) and "infinity" not in str(error):
+            raise InputError(str(error)) from error
+        # scikit-learn does not say where the value is.
+        for name, values in (("X", X), ("y", y)):
+            array, names = as_array(name, values)
+            if array.dtype.kind == "f":
+                allowed = np.isnan(array) & (name == "X" and options.get("ensure_all_finite") == "allow-nan")
+                require(name, np.isfinite(array) | allowed, array, "a finite number, not NaN or inf", names)
         raise InputError(str(error)) from error
