@@ -12,10 +12,13 @@ import pandas as pd
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.checks.density import DensityResult, Verdict
+from bayeszoo.checks.render import page, terminal, words
 from bayeszoo.checks.subject import Quantity, Subject
 from bayeszoo.checks.trees import data_tree
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from bayeszoo.checks.engine.sampling import Chains
     from bayeszoo.checks.mcmc import McmcResult, Series
 
@@ -119,9 +122,29 @@ class Report:
         )
         return plain
 
+    @property
+    def explanation(self) -> dict[str, str]:
+        """What each of ArviZ's diagnostics means, in plain words, and how these chains fare by it."""
+        return words.explanation(self)
+
+    def plot(self, figure: "Figure | None" = None) -> "Figure":
+        """Draw the claimed density over the draws, the traces, the ranks and the error within its band."""
+        from bayeszoo.checks.render.figure import check_figure
+
+        return check_figure(self, figure)
+
+    def to_html(self) -> str:
+        """Return the report and its pictures as one self-contained page."""
+        return page.html_page([self])
+
+    def _repr_html_(self) -> str:
+        return page.html_summary(self)
+
+    def __rich__(self) -> Any:
+        return terminal.terminal_view(self)
+
     def __str__(self) -> str:
-        table = [] if self.table.empty else [self.table.to_string(float_format="{:.4g}".format)]
-        return "\n".join([f"{self.name}: {self.verdict}. {self.reason}", *self.notes, *table])
+        return terminal.plain_text(self)
 
     __repr__ = __str__
 

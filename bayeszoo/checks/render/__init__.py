@@ -1,0 +1,1 @@
+"""Reports for a terminal, a notebook and a web page."""

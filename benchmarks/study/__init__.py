@@ -1,0 +1,1 @@
+"""A study of the checker itself. Run with `make study`."""
