@@ -190,7 +190,7 @@ class Conjugate[S: Statistic](Distribution, ABC):
     ) -> tuple[S | None, Mapping[str, Names]]:
         """Return the statistic and labels of whatever `update` accepts; the statistic is None for no data."""
         total: S | None = None
-        if streams.is_stream(data):
+        if streams.is_stream(data, known):
             total, labels = streams.reduce_stream(self, data, known, scored=scored)
         elif not data and self.observed not in known:
             total, labels = call_checked(f"{type(self).__name__} summary", self._summarised, **known), {}

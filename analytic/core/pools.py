@@ -143,6 +143,20 @@ class Grouped(Pool):
     codes: Array
     groups: int
 
+    @cached_property
+    def count(self) -> Real:
+        """The weighted number of rows in each group."""
+        return np.bincount(self.codes, self.weights, minlength=self.groups).astype(float, copy=False)
+
+    def moments(self, x: Array) -> tuple[Real, Real]:
+        """Return each group's mean and sum of squared deviations."""
+        if self.weights is not None or self.rows < _COMPILED_FROM_ROWS:
+            return super().moments(x)
+        from bayeszoo.analytic.core.grouped_moments import grouped_moments
+
+        vars(self)["count"], mean, scatter = grouped_moments(x, self.codes, self.groups)
+        return mean, scatter
+
     def spread(self, pooled: Real) -> Real:
         """Return each row's group's value."""
         return pooled[self.codes]
@@ -181,3 +195,4 @@ class Grouped(Pool):
 
 
 _LARGE_GROUP = 1024
+_COMPILED_FROM_ROWS = 4_000_000

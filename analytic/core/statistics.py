@@ -115,7 +115,8 @@ class Moments(Statistic):
     @classmethod
     def of(cls, pool: Pool, x: Array, log_base: RowTerm | None = None) -> Self:
         """Pool a column."""
-        return cls(pool.count, pool.log_base(log_base), *pool.moments(x))
+        mean, scatter = pool.moments(x)  # first, since a pool may find its count on the way
+        return cls(pool.count, pool.log_base(log_base), mean, scatter)
 
     def __add__(self, other: Self) -> Self:
         count = self.count + other.count
