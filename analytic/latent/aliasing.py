@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayeszoo.analytic.core.linalg import triangular_root
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.gaussian_steps import Gaussians
-from bayeszoo.analytic.latent.kernels.factor import COLLINEAR, RESOLUTION
+from bayeszoo.analytic.latent.kernels.factor import RESOLUTION
 
 
 def varying(mean: Array, spreads: Array) -> Array:
@@ -14,17 +15,23 @@ def varying(mean: Array, spreads: Array) -> Array:
     return spreads > RESOLUTION * np.abs(mean)
 
 
-def free_columns(mean: Array, spreads: Array, covariance: Array) -> Array:
+def free_columns(rows: Array, mean: Array, spreads: Array, covariance: Array) -> Array:
     """Return which columns the earlier ones do not determine. A diagonal covariance sees only constants."""
     free = varying(mean, spreads)
     if covariance.ndim == 1:
         return free
-    left = covariance.copy()
+    correlation = covariance[free][:, free] / np.outer(spreads[free], spreads[free])
+    if np.linalg.eigvalsh(correlation)[0] > 1e-9:
+        return free
+    # The covariance has too few digits to tell a line from tight clusters that lie far apart along one.
+    centred = rows - rows.mean(axis=0)
+    left = triangular_root(centred - centred.mean(axis=0)) / np.sqrt(len(rows))
     for j in np.flatnonzero(free):
-        # Stricter than the test for a collapse, so that no component fails on what all the data share.
-        free[j] = left[j, j] > 10 * COLLINEAR * covariance[j, j] + (RESOLUTION * mean[j]) ** 2
+        length = np.linalg.norm(left[:, j])
+        free[j] = length > 1e-12 * spreads[j] + RESOLUTION * abs(mean[j])
         if free[j]:
-            left[j:, j:] -= np.outer(left[j:, j], left[j, j:] / left[j, j])
+            direction = left[:, j] / length
+            left[:, j:] -= np.outer(direction, direction @ left[:, j:])
     return free
 
 

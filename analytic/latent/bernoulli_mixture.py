@@ -111,7 +111,7 @@ class BernoulliMixture(MixtureEstimator):
             means = finite_array("means_init", given, (K, D))
             require("means_init", (means >= 0) & (means <= 1), means, "a probability")
             start = Bernoullis(np.full(K, 1 / K) if given_weights is None else given_weights, inside(means))
-        result = self._climb(steps, start, max(2000, 200 * K), K * (D + 20))
+        result = self._climb(steps, start, 200 * K, K * (D + 20))
         if start is None and given_weights is None:
             return reordered(result, result.parameters.means.sum(axis=1))
         return result

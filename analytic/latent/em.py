@@ -1,35 +1,30 @@
-"""The one loop behind every EM fit: restarts, acceleration, stopping and history."""
+"""The one loop behind every EM fit: restarts, stopping and history."""
 
 import math
 import numbers
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array
-
-type EStep = Callable[[Any], tuple[float, Any]]
-type MStep = Callable[[Any], Any]
-type Coordinates = tuple[Callable[[Any], Array], Callable[[Array], Any]]
+from bayeszoo.analytic.latent.iteration import (
+    CollapseError as CollapseError,
+    Coordinates as Coordinates,
+    EStep,
+    MStep,
+    Path,
+    Step as Step,
+    accelerated_path,
+    plain_path,
+)
 
 # A relative change of the objective that rounding alone can explain, and one that it cannot.
 _ROUNDING = 4 * float(np.finfo(float).eps)
 _REAL_FALL = 1e-6
-
-
-class CollapseError(InputError):
-    """EM ran to a point where the likelihood is unbounded or undefined, so there is no fit to return."""
-
-
-class Step(NamedTuple):
-    """The parameters after one iteration, and the objective at those parameters."""
-
-    objective: float
-    parameters: Any
 
 
 @dataclass(frozen=True)
@@ -88,9 +83,9 @@ def run_em(
     `tol`. A small gain that is not shrinking is a plateau, and does not stop it. `progress(before, after)`
     replaces the gain by another measure. With `tol=0` every run takes exactly `max_iter` plain steps.
 
-    `coordinates=(to_vector, from_vector)` turns on SQUAREM (Varadhan and Roland, 2008), which extrapolates
-    along two steps and keeps the result only if the objective has not fallen. The vector should be free of
-    units, and `from_vector` must return valid parameters or raise `CollapseError`.
+    `coordinates=(to_vector, from_vector)` turns on acceleration, which extrapolates from recent steps and
+    keeps the result only if the objective has not fallen. The vector should be free of units, and
+    `from_vector` must return valid parameters or raise `CollapseError`.
 
     The genetic linkage model of Dempster, Laird and Rubin, where 125 animals hide two classes:
 
@@ -110,9 +105,9 @@ def run_em(
     collapses: list[str] = []
     for start in starts:
         if coordinates is None or tol == 0:
-            path = _plain(e_step, m_step, start)
+            path = plain_path(e_step, m_step, start)
         else:
-            path = _accelerated(e_step, m_step, start, coordinates)
+            path = accelerated_path(e_step, m_step, start, coordinates)
         record = -math.inf if best is None else best[0][-1].objective
         try:
             run = _follow(path, tol, max_iter, progress, record)
@@ -146,56 +141,8 @@ def check_number(name: str, value: Any, minimum: float) -> None:
         raise InputError(f"{name} is {value!r}; expected a finite number of at least {minimum}")
 
 
-# A path yields each accepted step, its statistics, and whether the stopping rule should look at it.
-type _Path = Iterator[tuple[Step, Any, bool]]
-
-
-def _evaluate(e_step: EStep, parameters: Any) -> tuple[Step, Any]:
-    objective, statistics = e_step(parameters)
-    if not math.isfinite(objective):
-        raise CollapseError(f"the objective became {objective}")
-    return Step(objective, parameters), statistics
-
-
-def _plain(e_step: EStep, m_step: MStep, parameters: Any) -> _Path:
-    while True:
-        step, statistics = _evaluate(e_step, parameters)
-        yield step, statistics, True
-        parameters = m_step(statistics)
-
-
-def _accelerated(e_step: EStep, m_step: MStep, start: Any, coordinates: Coordinates) -> _Path:
-    to_vector, from_vector = coordinates
-    step, statistics = _evaluate(e_step, start)
-    # Leaps start short, so that a run stays in the basin where it began.
-    longest = 1.0
-    while True:
-        yield step, statistics, True
-        origin = to_vector(step.parameters)
-        step, statistics = _evaluate(e_step, m_step(statistics))
-        yield step, statistics, False
-        second = m_step(statistics)
-        velocity = to_vector(step.parameters) - origin
-        bend = to_vector(second) - origin - 2 * velocity
-        curvature = float(bend @ bend)
-        length = min(math.sqrt(float(velocity @ velocity) / curvature), longest) if curvature else 1.0
-        if length == longest:
-            longest *= 4
-        if length > 1:
-            try:
-                leap = from_vector(origin + 2 * length * velocity + length**2 * bend)
-                landing = _evaluate(e_step, m_step(_evaluate(e_step, leap)[1]))
-            except CollapseError:
-                landing = None
-            if landing is not None and landing[0].objective >= step.objective:
-                step, statistics = landing
-                continue
-            longest = max(1.0, length / 4)
-        step, statistics = _evaluate(e_step, second)
-
-
 def _follow(
-    path: _Path, tol: float, max_iter: int, progress: Callable[[Step, Step], float] | None, record: float
+    path: Path, tol: float, max_iter: int, progress: Callable[[Step, Step], float] | None, record: float
 ) -> tuple[list[Step], Any, bool]:
     """Follow one path until it converges, runs out of iterations, or can no longer beat `record`."""
     checked, statistics, _ = next(path)

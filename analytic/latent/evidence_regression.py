@@ -15,7 +15,7 @@ from bayeszoo.analytic.core.estimator import validated
 from bayeszoo.analytic.core.numbers import as_numbers
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.em import run_em
-from bayeszoo.analytic.latent.options import check_choice, row_weights
+from bayeszoo.analytic.latent.options import check_choice, check_magnitude, row_weights
 from bayeszoo.analytic.latent.spectrum import Precisions, Spectrum, reduce_rows
 
 
@@ -71,6 +71,8 @@ class EvidenceRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         check_choice("method", self.method, ["fixed-point", "em"])
         X, y = validated(self, X, y, y_numeric=True, ensure_min_samples=2)
         y = as_numbers("y", y).values
+        check_magnitude("X", X)
+        check_magnitude("y", y)
         weights = row_weights(sample_weight, len(X))
         if not weights.all():
             X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]

@@ -15,9 +15,9 @@ from bayeszoo.analytic.latent.em import CollapseError, EMResult, Step, check_num
 from bayeszoo.analytic.latent.gaussian_prior import gaussian_prior
 from bayeszoo.analytic.latent.gaussian_steps import SHAPES, Gaussians, GaussianSteps, Shape, factor
 from bayeszoo.analytic.latent.kernels.gaussian import gaussian_pass, gaussian_scores, overall_moments
-from bayeszoo.analytic.latent.kernels.nearest import assign
+from bayeszoo.analytic.latent.kernels.nearest import nearest
 from bayeszoo.analytic.latent.mixture_estimator import MixtureEstimator, WeightPrior, reordered
-from bayeszoo.analytic.latent.options import check_choice, finite_array
+from bayeszoo.analytic.latent.options import check_choice, check_magnitude, finite_array
 
 _REMEDY = 'Use fewer components, or the MAP fit: prior="auto", or a NormalWishart prior of your own'
 
@@ -87,16 +87,17 @@ class GaussianMixture(MixtureEstimator):
         check_choice("covariance_type", self.covariance_type, SHAPES)
         check_choice("init_params", self.init_params, ["kmeans", "k-means++", "random", "random_from_data"])
         check_number("reg_covar", self.reg_covar, minimum=0)
+        check_magnitude("X", rows)
         shape = SHAPES[self.covariance_type]
         mean, covariance = overall_moments(rows, weights, shape.diagonal)
         if not np.isfinite(covariance).all():
             raise InputError("X is too large: its variance overflows; rescale it")
         spreads = np.sqrt(covariance if shape.diagonal else np.diag(covariance))
-        free = self._free_columns(shape, mean, spreads, covariance)
+        free = self._free_columns(shape, rows, mean, spreads, covariance)
         steps = self._steps(shape, rows, weights, free, mean, spreads)
-        K, D = self.n_components, int(free.sum())
+        K, size = self.n_components, int(free.sum()) ** (1 if shape.diagonal else 2)
         try:
-            result = self._climb(steps, self._start(steps), max(2000, 10 * K * D), K * (D * D + 40))
+            result = self._climb(steps, self._start(steps), 10 * K * size, K * (size + 40))
         except CollapseError as collapse:
             raise CollapseError(f"{collapse}. {_REMEDY}") from None
         if not steps.given:
@@ -117,7 +118,9 @@ class GaussianMixture(MixtureEstimator):
         self.precisions_ = shape.compact(roots**2 if shape.diagonal else upper @ roots)
         return result
 
-    def _free_columns(self, shape: Shape, mean: Array, spreads: Array, covariance: Array) -> Array:
+    def _free_columns(
+        self, shape: Shape, rows: Array, mean: Array, spreads: Array, covariance: Array
+    ) -> Array:
         """Return which columns to model. The likelihood of any other is unbounded in every fit."""
         free = np.ones(len(mean), bool)
         if self.reg_covar or not (self.prior is None or isinstance(self.prior, str)):
@@ -125,7 +128,11 @@ class GaussianMixture(MixtureEstimator):
         if not varying(mean, spreads).any():
             raise CollapseError("X has one distinct row, so every fit collapses; give a NormalWishart prior")
         if not shape.spherical:
-            free = free_columns(mean, spreads, covariance) if self.prior is None else varying(mean, spreads)
+            free = (
+                free_columns(rows, mean, spreads, covariance)
+                if self.prior is None
+                else varying(mean, spreads)
+            )
         if not free.all():
             warnings.warn(
                 f"columns {np.flatnonzero(~free).tolist()} of X are constant or linear functions of earlier "
@@ -181,7 +188,7 @@ class GaussianMixture(MixtureEstimator):
         if "means" not in steps.given:
             return None
         rows, centres = steps.rows / steps.spreads, steps.given["means"] / steps.spreads
-        return steps.start_from(assign(rows, steps.weights, centres, gather=False).labels)
+        return steps.start_from(nearest(rows, centres)[1])
 
     def _components(self) -> tuple[Array, Array]:
         """Return each component's covariance and precision root, over all columns."""

@@ -65,6 +65,8 @@ def gaussian_prior(prior: Any, mean: Array, spreads: Array, n_components: int) -
         check_choice("prior", prior, ["auto"])
         # Worth a hundredth of a row for the mean; K components of this size would share the data's volume.
         return GaussianPrior(mean, 0.01, D + 2, np.diag(spreads**2) / n_components ** (2 / D), 2 * D + 4)
+    if not getattr(prior, "is_proper", True):
+        raise InputError("prior is improper; expected a proper prior, or None for maximum likelihood")
     # Matched by name, so that subclasses which model something else, such as logarithms, are refused.
     match type(prior).__name__:
         case "NormalGamma":
@@ -83,6 +85,4 @@ def gaussian_prior(prior: Any, mean: Array, spreads: Array, n_components: int) -
     loc, scatter = np.atleast_1d(prior.loc), np.atleast_2d(scatter)
     if len(loc) != D:
         raise InputError(f"prior describes {len(loc)} column(s); expected {D}, as in X")
-    if not (prior.kappa > 0 and df > D - 1 and np.linalg.slogdet(scatter)[0] > 0):
-        raise InputError("prior is improper; expected a proper prior, or None for maximum likelihood")
     return GaussianPrior(loc, prior.kappa, df, scatter, df - D if over_precision else df + D + 2)

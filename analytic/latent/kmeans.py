@@ -1,5 +1,6 @@
 """K-means."""
 
+import math
 import warnings
 from typing import Any, Self
 
@@ -15,10 +16,11 @@ from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.parameters import generator
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.em import CollapseError, check_number
-from bayeszoo.analytic.latent.kernels.nearest import Assignment, assign
+from bayeszoo.analytic.latent.kernels.nearest import assign, nearest
 from bayeszoo.analytic.latent.lloyd import LloydSteps
 from bayeszoo.analytic.latent.options import (
     check_choice,
+    check_magnitude,
     count_starts,
     finite_array,
     row_weights,
@@ -65,6 +67,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the centres. `y` is ignored."""
         X = validated(self, X, order="C")
+        check_magnitude("X", X)
         rows, weights = weighted_rows(X, sample_weight, "n_clusters", self.n_clusters)
         check_number("tol", self.tol, minimum=0)
         n_starts = count_starts(self.n_init, 10)
@@ -85,8 +88,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self._n_features_out = self.n_clusters
         # A search may have sorted the rows, and rows without weight have no label yet.
         in_order = rows is X and not isinstance(self.init, str)
-        self.labels_ = (result.statistics if in_order else self._assign(X, None)).labels
-        if (found := np.count_nonzero(result.statistics.counts)) < self.n_clusters:
+        self.labels_ = result.statistics.labels if in_order else nearest(X, result.parameters)[1]
+        if result.converged and (found := np.count_nonzero(result.statistics.counts)) < self.n_clusters:
             message = (
                 f"only {found} of n_clusters={self.n_clusters} hold rows; X may have too few distinct rows"
             )
@@ -95,27 +98,27 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def predict(self, X: Any) -> Array:
         """Return the index of each row's nearest centre."""
-        return self._assign(self._unscanned(X), None).labels
+        # A scan for NaN would take as long as the assignment, whose inertia shows any NaN.
+        centres = self._centres()
+        X = validated(self, X, reset=False, order="C", ensure_all_finite=False)
+        inertia, labels = nearest(X, centres)
+        if not math.isfinite(inertia):
+            require("X", np.isfinite(X), X, "a finite number, not NaN or inf")
+            raise InputError(_OVERFLOW)
+        return labels
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return minus the inertia of X."""
-        return -self._assign(self._unscanned(X), sample_weight).inertia
+        centres = self._centres()
+        X = validated(self, X, reset=False, order="C")
+        return -assign(X, row_weights(sample_weight, len(X)), centres).inertia
 
     def transform(self, X: Any) -> Array:
         """Return each row's distance to each centre."""
-        check_is_fitted(self)
-        distances: Array = cdist(validated(self, X, reset=False), self.cluster_centers_)
+        centres = self._centres()
+        distances: Array = cdist(validated(self, X, reset=False), centres)
         return distances
 
-    def _unscanned(self, X: Any) -> Any:
-        # A scan for NaN would take as long as the assignment, whose inertia shows any NaN.
+    def _centres(self) -> Array:
         check_is_fitted(self, "cluster_centers_")
-        return validated(self, X, reset=False, order="C", ensure_all_finite=False)
-
-    def _assign(self, X: Array, sample_weight: Any) -> Assignment:
-        centres = np.ascontiguousarray(self.cluster_centers_, dtype=float)
-        assignment = assign(X, row_weights(sample_weight, len(X)), centres, gather=False)
-        if not np.isfinite(assignment.inertia):
-            require("X", np.isfinite(X), X, "a finite number, not NaN or inf")
-            raise InputError(_OVERFLOW)
-        return assignment
+        return np.ascontiguousarray(self.cluster_centers_, dtype=float)

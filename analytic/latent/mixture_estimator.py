@@ -23,9 +23,9 @@ from bayeszoo.analytic.latent.options import (
 )
 from bayeszoo.analytic.latent.starts import Steps, climb, search
 
-_FEWEST_STARTS = 4
+_FEWEST_STARTS = 8
 # Fewer starts are tried once one pass of each, together, would cost more multiply-adds than this.
-_SEARCH_BUDGET = 2e7
+_SEARCH_BUDGET = 4e7
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,11 @@ class MixtureEstimator(DensityMixin, BaseEstimator, metaclass=ABCMeta):  # type:
 
     def _checked_scores(self, X: Any) -> Array:
         check_is_fitted(self, "weights_")
-        return self._scores(self._rows(X, reset=False))
+        scores = self._scores(self._rows(X, reset=False))
+        if not math.isfinite(scores.sum()):
+            best = scores.max(axis=1)
+            require("the log density of X", np.isfinite(best), best, "a row whose distances can be squared")
+        return scores
 
     def _log_likelihood(self, X: Any, sample_weight: Any) -> tuple[float, float]:
         densities = self.score_samples(X)
@@ -164,8 +168,10 @@ class MixtureEstimator(DensityMixin, BaseEstimator, metaclass=ABCMeta):  # type:
         return weights / float(weights.sum())
 
     def _climb(self, steps: Steps, start: Any, sample_size: int, work_per_row: int) -> EMResult:
-        """Run from `start`, or search if that is None."""
+        """Run from `start`, or search if that is None, on a sample of at least `sample_size` rows."""
         rng = generator(self.random_state)
+        cheap = int(_SEARCH_BUDGET / (work_per_row * self._most_starts))
+        sample_size = max(sample_size, cheap, 2000, min(len(steps.rows) // 20, 100_000))
         affordable = _SEARCH_BUDGET / (min(len(steps.rows), sample_size) * work_per_row)
         n_starts = count_starts(self.n_init, int(np.clip(affordable, _FEWEST_STARTS, self._most_starts)))
         if start is not None:

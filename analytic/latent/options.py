@@ -25,6 +25,13 @@ def finite_array(name: str, value: Any, shape: tuple[int, ...]) -> Array:
     return array.copy()
 
 
+def check_magnitude(name: str, values: Array) -> None:
+    """Refuse data whose squares float64 cannot hold. A spread of rows stands for them all."""
+    size = np.abs(values[:: 1 + len(values) // 64]).max()
+    if size > 1e140 or 0 < size < 1e-140:
+        raise InputError(f"{name} is too {'large' if size > 1 else 'small'} to be squared; rescale it")
+
+
 def row_weights(sample_weight: Any, n_rows: int) -> Array:
     """Return a weight for each row. A weight of 3 counts as three copies of the row."""
     if sample_weight is None:

@@ -9,11 +9,13 @@ import numpy as np
 
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.em import CollapseError, EMResult, Step, run_em
-from bayeszoo.analytic.latent.kernels.nearest import assign, spread_seeds
+from bayeszoo.analytic.latent.kernels.nearest import assign, nearest, spread_seeds
 from bayeszoo.analytic.latent.lloyd import LloydSteps, random_rows
 
 _LLOYD_STEPS = 5
 _FINALISTS = 3
+_SAMPLE_ITERATIONS = 100
+_SORTED_CELLS = 200_000
 
 
 class Steps(Protocol):
@@ -70,30 +72,44 @@ def search(
     Data over twice `sample_size` are searched on a sample, and only its best optima run on all rows.
     Smaller data are sorted and their repeats merged, so that neither order nor repetition changes the fit.
     """
-    if sample_size is None or len(steps.rows) <= 2 * sample_size:
-        if steps.rows.size <= 200_000:
+    if sample_size is None or len(steps.rows) <= 2 * sample_size or tol == 0:
+        if steps.rows.size <= _SORTED_CELLS:
             steps = steps.on(*_distinct(steps.rows, steps.weights))
         return climb(steps, steps.starts(n_starts, rng), tol, max_iter)
     sample = steps.on(*_sample(steps.rows, steps.weights, sample_size, rng))
     try:
         # The sample's optimum is off by its sampling error, so finding it exactly would be wasted.
-        trial = climb(sample, sample.starts(n_starts, rng), max(tol, 1e-3 / sample_size), 300, warn=False)
+        trial = climb(
+            sample, sample.starts(n_starts, rng), max(tol, 1e-3 / sample_size), _SAMPLE_ITERATIONS, warn=False
+        )
         scale = abs(trial.objective) if steps.progress else float(steps.weights.sum())
-        result = climb(steps, _finalists(trial.ends, scale, sample_size), tol, max_iter)
+        finalists = _finalists(steps, trial.ends, scale, sample_size)
+        if len(finalists) > 1:
+            heat = climb(steps, finalists, max(tol, 0.1 / len(steps.rows)), max_iter, warn=False)
+            finalists = [heat.parameters]
+        result = climb(steps, finalists, tol, max_iter)
     except CollapseError:
         return climb(steps, steps.starts(n_starts, rng), tol, max_iter)
     return replace(result, n_collapsed=result.n_collapsed + trial.n_collapsed)
 
 
-def _finalists(ends: list[Step], scale: float, sample_size: int) -> list[Any]:
-    """Return the best few distinct optima that sampling error alone could have put behind the first."""
-    first, *others = sorted(ends, key=lambda end: -end.objective)
-    kept = [first]
-    for end in others:
-        distinct = kept[-1].objective - end.objective > 0.1 * scale / sample_size
-        if distinct and first.objective - end.objective < scale / math.sqrt(sample_size):
+def _finalists(steps: Steps, ends: list[Step], scale: float, sample_size: int) -> list[Any]:
+    """Judge a sample's optima on all rows; return the best few that sampling error could have put behind."""
+    judged = [
+        Step(steps.e_step(parameters)[0], parameters) for _, parameters in _apart(ends, scale / sample_size)
+    ]
+    first, *others = _apart(judged, scale / sample_size)
+    close = [end for end in others if first.objective - end.objective < scale / math.sqrt(sample_size)]
+    return [end.parameters for end in [first, *close][:_FINALISTS]]
+
+
+def _apart(ends: list[Step], row: float) -> list[Step]:
+    """Return ends from best to worst, less those within a tenth of one row's worth of a better one."""
+    kept: list[Step] = []
+    for end in sorted(ends, key=lambda end: -end.objective):
+        if not kept or kept[-1].objective - end.objective > row / 10:
             kept.append(end)
-    return [end.parameters for end in kept[:_FINALISTS]]
+    return kept
 
 
 def _distinct(rows: Array, weights: Array) -> tuple[Array, Array]:
@@ -138,7 +154,7 @@ def partitions(
         if method == "random":
             labels = rng.permutation(np.arange(len(X)) % count)
         elif method == "random_from_data":
-            labels = assign(rows, weights, rows[random_rows(weights, count, rng)], gather=False).labels
+            labels = nearest(rows, rows[random_rows(weights, count, rng)])[1]
         else:
             lloyd = LloydSteps(rows, weights, count)
             assignment = assign(rows, weights, spread_seeds(rows, weights, count, rng, greedy=index % 4 < 2))

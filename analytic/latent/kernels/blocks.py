@@ -11,6 +11,7 @@ from bayeszoo.analytic.latent.kernels.lanes import (
     exponent,
     if_less,
     load,
+    load_columns,
     nearest_integer,
     power_of_two,
     repeat,
@@ -40,32 +41,48 @@ def padded(count: int, multiple: int) -> int:
 
 
 @helper
-def new_block(features: int) -> Array:
-    """Return a block of zeros that starts on a cache line."""
-    memory = np.zeros(features * BLOCK + 8)
+def aligned_zeros(rows: int, columns: int) -> Array:
+    """Return a matrix of zeros that starts on a cache line."""
+    memory = np.zeros(rows * columns + 8)
     start = (64 - np.int64(memory.ctypes.data) % 64) % 64 // 8
-    return memory[start : start + features * BLOCK].reshape((features, BLOCK))
+    return memory[start : start + rows * columns].reshape((rows, columns))
+
+
+@helper
+def new_block(features: int) -> Array:
+    """Return a block of zeros, with room for whole tiles."""
+    return aligned_zeros(padded(features, TILE), BLOCK)
 
 
 @helper
 def fill_block(block: Array, X: Array, start: int) -> int:
     """Copy rows of X from `start` into the block and return how many. The last fills any spare lanes."""
-    size = min(BLOCK, len(X) - start)
-    for n in range(0, padded(size, WIDTH), TILE):
-        # Unsigned indices spare Numba its test for negative ones.
-        a, b = np.uint64(start + min(n, size - 1)), np.uint64(start + min(n + 1, size - 1))
-        c, d = np.uint64(start + min(n + 2, size - 1)), np.uint64(start + min(n + 3, size - 1))
-        for j in range(X.shape[1]):
-            w, x, y, z = X[a, j], X[b, j], X[c, j], X[d, j]
-            block[j, n], block[j, n + 1], block[j, n + 2], block[j, n + 3] = w, x, y, z
+    size, D = min(BLOCK, len(X) - start), X.shape[1]
+    for n in range(0, size, WIDTH):
+        # A whole tile reads up to three values past a row's end, so the last rows go one by one.
+        if start + n + WIDTH + TILE <= len(X):
+            for j in range(0, D, TILE):
+                a, b, c, d = load_columns(X, (start + n, j))
+                store(block, (j, n), a)
+                store(block, (j + 1, n), b)
+                store(block, (j + 2, n), c)
+                store(block, (j + 3, n), d)
+        else:
+            for lane in range(n, n + WIDTH):
+                for j in range(D):
+                    block[j, lane] = X[start + min(lane, size - 1), j]
     return size
 
 
 @helper
 def fill_weights(block: Array, weights: Array, start: int) -> None:
-    """Copy weights from `start` into a block of one feature, with zero for spare lanes."""
-    for n in range(BLOCK):
-        block[0, n] = weights[np.uint64(start + n)] if start + n < len(weights) else 0.0
+    """Copy weights from `start` into the first feature of a block, with zero for spare lanes."""
+    for n in range(0, BLOCK, WIDTH):
+        if start + n + WIDTH <= len(weights):
+            store(block, (0, n), load(weights, (start + n,)))
+        else:
+            for lane in range(n, n + WIDTH):
+                block[0, lane] = weights[start + lane] if start + lane < len(weights) else 0.0
 
 
 @helper

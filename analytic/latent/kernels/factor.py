@@ -8,7 +8,7 @@ from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.kernels.launch import kernel, reads, writes
 
 # A column is a linear function of the earlier ones if they leave less than this share of its variance.
-COLLINEAR = 1e-13
+_COLLINEAR = 1e-13
 # A column is constant if its spread is below this share of its size: a few units in the last place.
 RESOLUTION = 2e-15
 
@@ -40,7 +40,7 @@ def factor_components(
                 row[j] = entry
                 left -= entry * entry
             least = RESOLUTION * (abs(means[k, i]) + spreads[i])
-            if not (left > COLLINEAR * variance and left > least * least):
+            if not (left > _COLLINEAR * variance and left > least * least):
                 return k
             inverse = 1 / math.sqrt(left)
             for j in range(earlier):

@@ -146,7 +146,7 @@ def _sweep(
     diagonal = roots.shape[1] == 1
     height = padded(roots.shape[1], TILE)
     stacked, spans = _tiled(roots)
-    block, centred = new_block(D), new_block(padded(D, TILE))
+    block, centred = new_block(D), new_block(D)
     scores, block_weights = new_block(K), new_block(1)
     sums, gap = np.zeros((K, height, padded(D, TILE))), np.zeros(D)
     log_total = 0.0

@@ -5,6 +5,7 @@ or vectorise `exp`, so the vector is spelled out here, as a plain LLVM vector th
 Nothing here checks bounds: `load` and `store` touch `WIDTH` elements from the index they are given.
 """
 
+import itertools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -96,6 +97,28 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values)[0], align=1)
 
     return types.void(array, index, value), emit
+
+
+@_intrinsic
+def load_columns(typing: Any, array: Any, index: Any) -> Any:
+    """`load_columns(array, (n, j))` is the four columns of `array[n : n + WIDTH, j : j + 4]`, in float64."""
+    result = types.UniTuple(_lanes, 4)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def shuffle(a: Any, b: Any, picks: range) -> Any:
+            return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(picks))(list(picks)))
+
+        double, row = ir.DoubleType(), ir.VectorType(ir.DoubleType(), 4)
+        first = builder.bitcast(_address(context, builder, signature, values)[0], double.as_pointer())
+        stride = builder.extract_value(context.make_array(array)(context, builder, values[0]).shape, 1)
+        starts = (builder.gep(first, [builder.mul(stride, stride.type(n))]) for n in range(WIDTH))
+        parts = [builder.load(builder.bitcast(at, row.as_pointer()), align=1, typ=row) for at in starts]
+        while len(parts) > 2:
+            parts = [shuffle(a, b, range(2 * a.type.count)) for a, b in itertools.batched(parts, 2)]
+        columns = [shuffle(parts[0], parts[1], range(j, 4 * WIDTH, 4)) for j in range(4)]
+        return context.make_tuple(builder, result, columns)
+
+    return result(array, index), emit
 
 
 @_intrinsic

@@ -13,8 +13,6 @@ type Function = Callable[..., Any]
 # Multiply-adds below which waking another thread costs more than it saves.
 _WORK_PER_THREAD = 3_000_000
 
-FLAG = numba.boolean
-
 
 def reads(ndim: int, dtype: str = "float64") -> Any:
     """Return the type of a C-ordered argument that is only read, so read-only arrays need no second build."""
@@ -52,14 +50,17 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_name_prefix="bayeszoo")
 
 
+def _allowed_threads() -> int:
+    # joblib sets NUMBA_NUM_THREADS in its workers; people set OMP_NUM_THREADS.
+    cores, limit = int(numba.config.NUMBA_NUM_THREADS), os.environ.get("OMP_NUM_THREADS", "")
+    return min(cores, int(limit)) if limit.isdigit() else cores
+
+
 def in_parts[T](call: Callable[[slice], T], length: int, work: int) -> list[T]:
     """Return `call(part)` for slices that cover `range(length)`, one to a thread if `work` repays it."""
     if work < 2 * _WORK_PER_THREAD:
         return [call(slice(None))]
-    # joblib sets NUMBA_NUM_THREADS in its workers; people set OMP_NUM_THREADS.
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    allowed = int(limit) if limit.isdigit() else length
-    count = max(1, min(numba.config.NUMBA_NUM_THREADS, allowed, length, work // _WORK_PER_THREAD))
+    count = max(1, min(_allowed_threads(), length, work // _WORK_PER_THREAD))
     first, *rest = (slice(length * i // count, length * (i + 1) // count) for i in range(count))
     futures = [_pool(os.getpid()).submit(call, part) for part in rest]
     return [call(first), *(future.result() for future in futures)]

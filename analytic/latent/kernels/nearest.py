@@ -6,9 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeszoo.analytic.core.types import Array
-from bayeszoo.analytic.latent.kernels.blocks import BLOCK, TILE, fill_block, new_block
-from bayeszoo.analytic.latent.kernels.lanes import WIDTH, if_less, load, repeat, store
-from bayeszoo.analytic.latent.kernels.launch import FLAG, helper, in_parts, kernel, reads, writes
+from bayeszoo.analytic.latent.kernels.blocks import (
+    BLOCK,
+    TILE,
+    aligned_zeros,
+    fill_block,
+    fill_weights,
+    new_block,
+    padded,
+    row_total,
+)
+from bayeszoo.analytic.latent.kernels.lanes import WIDTH, if_less, load, repeat, store, total
+from bayeszoo.analytic.latent.kernels.launch import helper, in_parts, kernel, reads, writes
+
+# Up to this many centres times columns, it is quicker to sum every row for every centre than to sort them.
+_MASKED_CELLS = 96
 
 
 class Assignment(NamedTuple):
@@ -21,20 +33,36 @@ class Assignment(NamedTuple):
     pulls: Array
 
 
-def assign(X: Array, weights: Array, centres: Array, *, gather: bool = True) -> Assignment:
-    """Assign each row to its nearest centre. Without `gather`, the counts and pulls are left at zero."""
+def assign(X: Array, weights: Array, centres: Array) -> Assignment:
+    """Assign each row to its nearest centre."""
     if X.shape != (len(weights), centres.shape[1]):
         raise ValueError("the shapes of the data, weights and centres do not agree")
     labels = np.empty(len(X), np.int32)
 
     def sweep(rows: slice) -> tuple[float, Array, Array]:
         counts, pulls = np.zeros(len(centres)), np.zeros(centres.shape)
-        return _assign(X[rows], weights[rows], centres, gather, labels[rows], counts, pulls), counts, pulls
+        return _assign(X[rows], weights[rows], centres, labels[rows], counts, pulls), counts, pulls
 
-    (inertia, counts, pulls), *others = in_parts(sweep, len(X), X.size * (len(centres) + 16))
+    (inertia, counts, pulls), *others = in_parts(sweep, len(X), _work(X, centres))
     for part in others:
         inertia, counts, pulls = inertia + part[0], counts + part[1], pulls + part[2]
     return Assignment(inertia, labels, centres, counts, pulls)
+
+
+def nearest(X: Array, centres: Array) -> tuple[float, Array]:
+    """Return the unweighted inertia, and the index of each row's nearest centre."""
+    if X.shape[1] != centres.shape[1]:
+        raise ValueError("the data and the centres have different numbers of columns")
+    labels, none = np.empty(len(X), np.int32), np.empty((1, 0))
+
+    def sweep(rows: slice) -> float:
+        return float(_assign(X[rows], none[0], centres, labels[rows], none[0], none))
+
+    return sum(in_parts(sweep, len(X), _work(X, centres))), labels
+
+
+def _work(X: Array, centres: Array) -> int:
+    return len(X) * (2 * centres.size + 8 * X.shape[1] + 40)
 
 
 def spread_seeds(X: Array, weights: Array, count: int, rng: np.random.Generator, *, greedy: bool) -> Array:
@@ -67,31 +95,72 @@ def _nearest(block: Array, size: int, centres: Array, found: Array) -> None:
         store(found, (1, n), label)
 
 
-@kernel(reads(2), reads(1), reads(2), FLAG, writes(1, "int32"), writes(1), writes(2))
-def _assign(
-    X: Array, weights: Array, centres: Array, gather: bool, labels: Array, counts: Array, pulls: Array
-) -> float:
+@helper
+def _add_by_masks(
+    block: Array, size: int, found: Array, weights: Array, origins: Array, counts: Array, sums: Array, D: int
+) -> None:
+    """Sum the whole block for each centre, with no weight on the rows of other centres."""
+    for k in range(len(counts)):
+        for n in range(0, size, WIDTH):
+            gap = load(found, (1, n)) - k
+            store(weights, (1, n), if_less(gap * gap, 0.5, load(weights, (0, n)), 0.0))
+        counts[k] += row_total(weights, 1, size)
+        for j in range(D):
+            running = repeat(0.0)
+            for n in range(0, size, WIDTH):
+                running += load(weights, (1, n)) * (load(block, (j, n)) - origins[k, j])
+            sums[k, j] += total(running)
+
+
+@helper
+def _add_by_rows(
+    X: Array, start: int, stop: int, labels: Array, weights: Array, origins: Array, counts: Array, sums: Array
+) -> None:
+    """Add each row to its own centre, in whole lanes: what lies past its end lands in spare columns."""
     D = X.shape[1]
-    whole = D - D % WIDTH
-    block, found = new_block(D), new_block(2)
+    for row in range(np.uint64(start), np.uint64(stop)):
+        k, weight = np.uint32(labels[row]), weights[row]
+        counts[k] += weight
+        if np.int64(row) + WIDTH < len(X):
+            for j in range(0, D, WIDTH):
+                store(sums, (k, j), load(sums, (k, j)) + (load(X, (row, j)) - load(origins, (k, j))) * weight)
+        else:
+            for j in range(D):
+                sums[k, j] += (X[row, j] - origins[k, j]) * weight
+
+
+@kernel(reads(2), reads(1), reads(2), writes(1, "int32"), writes(1), writes(2))
+def _assign(X: Array, weights: Array, centres: Array, labels: Array, counts: Array, pulls: Array) -> float:
+    """Return the inertia. With no weights, rows count once and only the labels are written."""
+    K, D = centres.shape
+    block, found, block_weights = new_block(D), new_block(2), new_block(2)
+    origins, sums = aligned_zeros(K, padded(D, WIDTH)), aligned_zeros(K, padded(D, WIDTH))
+    for k in range(K):
+        for j in range(D):
+            origins[k, j] = centres[k, j]
     inertia = 0.0
     for start in range(0, len(X), BLOCK):
         size = fill_block(block, X, start)
         _nearest(block, size, centres, found)
-        block_inertia = 0.0
         for n in range(size):
-            row, k = np.uint64(start + n), np.uint64(np.int64(found[1, n]))
-            weight = weights[row]
-            labels[row] = k
-            block_inertia += weight * found[0, n]
-            if gather:
-                counts[k] += weight
-                for j in range(0, whole, WIDTH):
-                    pull = (load(X, (row, j)) - load(centres, (k, j))) * weight
-                    store(pulls, (k, j), load(pulls, (k, j)) + pull)
-                for j in range(np.uint64(whole), np.uint64(D)):
-                    pulls[k, j] += weight * (X[row, j] - centres[k, j])
-        inertia += block_inertia
+            labels[np.uint64(start + n)] = np.int32(found[1, n])
+        if not len(weights):
+            for n in range(size, padded(size, WIDTH)):
+                found[0, n] = 0.0
+            inertia += row_total(found, 0, size)
+            continue
+        fill_weights(block_weights, weights, start)
+        running = repeat(0.0)
+        for n in range(0, size, WIDTH):
+            running += load(block_weights, (0, n)) * load(found, (0, n))
+        inertia += total(running)
+        if K * D <= _MASKED_CELLS:
+            _add_by_masks(block, size, found, block_weights, origins, counts, sums, D)
+        else:
+            _add_by_rows(X, start, start + size, labels, weights, origins, counts, sums)
+    for k in range(len(counts)):
+        for j in range(D):
+            pulls[k, j] = sums[k, j]
     return inertia
 
 
