@@ -1,0 +1,5 @@
+"""`python -m bayeszoo`."""
+
+from bayeszoo.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,377 @@
+"""What makes a cell an observation: numbers, bits and labels; and rows that are empty, bad or totals.
+
+Nothing is guessed or dropped in silence. A reading is either plain, or noted on standard error, or refused
+with the row, the column and the option that settles it.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.types import Array
+from bayeszoo.cli.files import ParquetTable, Rows, Table
+from bayeszoo.cli.terminal import counted, listed, note, progress_bar
+
+BITS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_OTHER_MARK = {".": ",", ",": "."}
+# A number under each decimal mark. Its thousands may be set off by the other mark, a space or an apostrophe.
+_NUMBER = {
+    mark: rf"^[+-]?(?:(?:\d+[{mark}]?\d*|[{mark}]\d+)(?:[eE][+-]?\d+)?"
+    rf"|[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+(?:[{mark}]\d*)?)$"
+    for mark, other in _OTHER_MARK.items()
+}
+_TOTALS = r"(?i)^\W*(?:(?:.* )?(?:sub-?)?totals?(?: .*)?|sum|summe|gesamt|totale|totaal|合計|合计|итого)\W*$"
+_AVERAGES = r"(?i)^\W*(?:mean|average|avg|median|count|all|overall)\W*$"
+
+
+def is_observation(text: str) -> bool:
+    """Say whether a cell reads as a number or a bit."""
+    return text.strip().lower() in BITS or any(re.match(form, text.strip()) for form in _NUMBER.values())
+
+
+def is_quantity(text: str) -> bool:
+    """Say whether a cell seems meant as a number or a bit, readable or not: 12, $12 and 12 kg, but not A12."""
+    return text.strip().lower() in BITS or bool(re.match(r"\W*\d", text))
+
+
+def plain_label(text: str) -> str:
+    """Return a label without the differences that cannot be seen: outer spaces, and how accents are stored."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def folded(text: str) -> str:
+    """Return what is left of a name without its letter case, spacing and punctuation."""
+    return re.sub(r"[\s_.-]+", " ", unicodedata.normalize("NFKC", text).casefold()).strip()
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    """Return cells of any type as text; those that have none, such as lists, give the name of their type."""
+    try:
+        return cells.cast(pa.string())
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+        return pa.repeat(f"<{cells.type}>", len(cells))
+
+
+def _mask(flags: pa.Array) -> Array:
+    # Unlike `to_numpy`, this route does not make Arrow import pandas.
+    return np.from_dlpack(pc.and_kleene(flags, flags.is_valid()).cast(pa.uint8())).view(bool)
+
+
+def _matches(text: pa.Array, pattern: str) -> Array:
+    return _mask(pc.match_substring_regex(text, pattern))
+
+
+def _distinct(cells: pa.Array) -> tuple[pa.Array, Array]:
+    """Return the distinct texts, and each cell's place among them."""
+    encoded = as_text(cells).dictionary_encode(null_encoding="encode")
+    return encoded.dictionary, np.from_dlpack(encoded.indices)
+
+
+def _tidied(text: pa.Array) -> pa.Array:
+    """Return text with plain digits, spaces and minus signs, and no outer spaces."""
+    if not _mask(pc.string_is_ascii(text)).all():
+        # Full compatibility folding would turn 10² into 102, so only spaces and signs are replaced.
+        text = pc.replace_substring(pc.replace_substring_regex(text, r"\p{Zs}", " "), "−", "-")
+    return pc.utf8_trim_whitespace(text)
+
+
+def _has(text: pa.Array, mark: str) -> bool:
+    """Say whether any cell holds a character, by one search of the bytes of all."""
+    _, offsets, data = text.buffers()
+    start, end = np.frombuffer(offsets, np.int32)[[text.offset, text.offset + len(text)]]
+    return end > start and mark.encode() in data[start:end].to_pybytes()
+
+
+class Block(NamedTuple):
+    """Observations: the rows' numbers in the file, and each column's numbers or codes of labels."""
+
+    rows: Array
+    values: dict[int, Array]
+
+    def take(self, index: slice | Array) -> "Block":
+        """Return some of the rows."""
+        return Block(self.rows[index], {column: values[index] for column, values in self.values.items()})
+
+
+@dataclass
+class Labels:
+    """The labels of one column, coded from 0 in the order of their appearance."""
+
+    codes: dict[str, int] = field(default_factory=dict)
+
+    def read(self, cells: pa.Array) -> Array:
+        """Return each cell's code, or -1 if it is empty."""
+        texts, places = _distinct(cells)
+        labels = (plain_label(text or "") for text in texts.to_pylist())
+        return np.array([self.codes.setdefault(x, len(self.codes)) if x else -1 for x in labels])[places]
+
+    def lookalikes(self) -> tuple[str, str] | None:
+        """Return two labels that differ only in case, spacing or punctuation, if there are such."""
+        seen: dict[str, str] = {}
+        for label in self.codes:
+            if (earlier := seen.setdefault(folded(label), label)) != label and not is_observation(label):
+                return earlier, label
+        return None
+
+
+class Reader:
+    """One pass over a table, which yields observations in blocks and then says what it left out."""
+
+    def __init__(self, table: Table, numbers: Sequence[int], labels: Sequence[int] = ()) -> None:
+        self.table, self.options = table, table.reading
+        self.numeric = list(dict.fromkeys(numbers))
+        self.labels = {column: Labels() for column in labels}
+        self.used = self.skipped = 0
+        self._mark = {"point": ".", "comma": ",", None: ""}[self.options.decimal]
+        if not table.separator:
+            self._mark = self._mark or "."
+        self._worded: dict[int, bool] = {}
+        self._notes: dict[str, str] = {}
+        self._first_skipped, self._gaps = "", 0
+        self._sums = {column: np.zeros(3) for column in self.numeric}
+
+    def place(self, row: int, column: int) -> str:
+        """Return the words that name a cell."""
+        return f"{self.table.title}: row {row}, column {self.table.names[column] or column + 1!r:.60}"
+
+    def __iter__(self) -> Iterator[Block]:
+        yield from self.blocks()
+        self._finish()
+
+    def blocks(self) -> Iterator[Block]:
+        """Yield the observations, and say nothing."""
+        with progress_bar(f"Reading {self.table.title}") as show:
+            held = None
+            for rows, is_last in self._filled_blocks():
+                block = self._observations(self._without_named_totals(rows) if is_last else rows)
+                show(rows.done)
+                # The last block is held back, because its last row may turn out to be the sum of the others.
+                if len(block.rows):
+                    if held:
+                        yield self._accepted(held)
+                    held = block
+            if held and len((held := self._without_sums(held)).rows):
+                yield self._accepted(held)
+
+    def _filled_blocks(self) -> Iterator[tuple[Rows, bool]]:
+        """Yield the blocks without their wholly empty rows, and whether each is the last."""
+        held, last_row = None, 0
+        for rows in self.table.blocks():
+            for number, width in rows.ragged:
+                found = f"row {number} has {counted(width, 'cell')}, split at {self.table.separator!r}"
+                self._refuse_or_skip(1, f"{self.table.title}: {found}; expected {len(self.table.names)}")
+            if len((rows := self._without_empty_rows(rows)).numbers):
+                self._gaps += rows.numbers[-1] - (last_row or rows.numbers[0] - 1) - len(rows.numbers)
+                if held:
+                    yield held, False
+                held, last_row = rows, rows.numbers[-1]
+        if held:
+            yield held, True
+
+    def _without_empty_rows(self, rows: Rows) -> Rows:
+        if isinstance(self.table, ParquetTable) or not len(rows.numbers):
+            return rows
+        empty = np.ones(len(rows.numbers), dtype=bool)
+        for cells in rows.cells.columns:
+            blank = _mask(cells.is_null()) | _mask(pc.utf8_is_space(cells))
+            # Alone on a line, "" is how programs write a missing value that must not pass for an empty row.
+            if rows.cells.num_columns > 1:
+                blank |= _mask(pc.invert(pc.binary_length(cells).cast(pa.bool_())))
+            if not (empty := empty & blank).any():
+                return rows
+        return _kept(rows, ~empty)
+
+    def _observations(self, rows: Rows) -> Block:
+        if not len(rows.numbers):
+            return Block(rows.numbers, {})
+        if not self._mark:
+            self._settle_mark(rows)
+        values = {column: self._numbers(rows, column) for column in self.numeric}
+        good = {column: np.isfinite(numbers) for column, numbers in values.items()}
+        for column, labels in self.labels.items():
+            values[column] = labels.read(rows.cells[column])
+            good[column] = values[column] >= 0
+        block, usable = Block(rows.numbers, values), np.logical_and.reduce(list(good.values()))
+        if usable.all():
+            return block
+        first = int(np.argmin(usable))
+        column = next(column for column in good if not good[column][first])
+        text = (as_text(rows.cells[column])[first].as_py() or "").strip()
+        problem = f"is {text!r:.60}; expected {self._expected(column, text)}" if text else "is empty"
+        self._refuse_or_skip(int((~usable).sum()), f"{self.place(rows.numbers[first], column)} {problem}")
+        return block.take(usable)
+
+    def _expected(self, column: int, text: str) -> str:
+        if self._worded.get(column):
+            return "yes or no, true or false, or 1 or 0"
+        if re.match(_NUMBER[_OTHER_MARK[self._mark or "."]], text) and set(text) & {".", ","}:
+            return f"a number with the decimal mark {self._mark!r} (see --decimal)"
+        return "a finite number"
+
+    def _refuse_or_skip(self, count: int, problem: str) -> None:
+        if not self.options.skip_bad:
+            is_early = int(re.findall(r"row (\d+)", problem.removeprefix(self.table.title))[0]) < 8
+            title = " If a title stands above the header, give --header-row." if is_early else ""
+            raise InputError(f"{problem}. Mend the row, or leave such rows out with --skip-bad.{title}")
+        self.skipped += count
+        self._first_skipped = self._first_skipped or problem
+
+    def _settle_mark(self, rows: Rows) -> None:
+        """Take the decimal mark that most cells need, once a block has any mark at all."""
+        columns = [c for c in self.numeric if _has(rows.cells[c], ".") or _has(rows.cells[c], ",")]
+        if self.table.separator != ";" and not any(_has(rows.cells[c], ",") for c in columns):
+            self._mark = "." if columns else ""
+            return
+        if not columns:
+            return
+        text = _tidied(pa.concat_arrays([rows.cells[column] for column in columns]))
+        point, comma = (_matches(text, _NUMBER[mark]) for mark in ".,")
+        marked = point & comma & _matches(text, "[.,]")
+        if (point != comma).any():
+            self._mark = "," if (comma & ~point).sum() > (point & ~comma).sum() else "."
+        elif marked.any():
+            # Every mark has three digits after it. Thousands would seldom do that in every cell of a file
+            # with semicolons, which are there to leave the comma free.
+            at = int(np.argmax(marked))
+            cell, (column, row) = text[at].as_py(), divmod(at, len(rows.numbers))
+            self._mark = "," if "," in cell else "."
+            if self.table.separator != ";" or (point & ~marked).any() or _has(text, _OTHER_MARK[self._mark]):
+                raise InputError(
+                    f"{self.place(rows.numbers[row], columns[column])} is {cell!r}, which may be "
+                    f"{cell.replace(',', '.')} or {cell.replace(self._mark, '')}. "
+                    "Say what the decimal mark is: --decimal comma or --decimal point."
+                )
+        if self._mark == "," or (self._mark and not (point != comma).any()):
+            self._notes["mark"] = f"took {self._mark!r} for the decimal mark; --decimal says otherwise"
+
+    def _numbers(self, rows: Rows, column: int) -> Array:
+        """Return a column's numbers, with NaN for each cell that is not one."""
+        cells, mark = rows.cells[column], self._mark or "."
+        kind = cells.type
+        if not (pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind)):
+            cells = as_text(cells)
+            if mark == "," and not _has(cells, "."):
+                cells = pc.replace_substring(cells, ",", ".")
+            elif mark == ",":
+                return self._spelled_numbers(rows, column)
+        try:
+            # Arrow is slow to fail on a whole column of words, so the first cells are tried alone.
+            cells[:8].cast(pa.float64(), safe=False)
+            numbers = cells.cast(pa.float64(), safe=False)
+        except pa.ArrowInvalid:
+            return self._spelled_numbers(rows, column)
+        if numbers.null_count:
+            return np.asarray(numbers.to_numpy(zero_copy_only=False))
+        return np.from_dlpack(numbers)
+
+    def _spelled_numbers(self, rows: Rows, column: int) -> Array:
+        """Read the numbers that take more than a cast: words, outer spaces and thousands separators."""
+        (text, places), mark = _distinct(rows.cells[column]), self._mark or "."
+        text, numbers = _tidied(text), np.full(len(text), np.nan)
+        valid = pc.match_substring_regex(text, _NUMBER[mark])
+        digits = pc.replace_substring_regex(text.filter(valid), f"[{_OTHER_MARK[mark]} '’]", "")
+        numbers[_mask(valid)] = np.from_dlpack(pc.replace_substring(digits, mark, ".").cast(pa.float64()))
+        if (grouped := (_mask(valid) & _matches(text, f"[{_OTHER_MARK[mark]} ]"))[places]).any():
+            row = int(np.argmax(grouped))
+            read = f"is {text[places[row]].as_py()!r}, read as {numbers[places[row]]:.15g}"
+            self._notes.setdefault("thousands", f"{self.place(rows.numbers[row], column)} {read}")
+        words = {word: _matches(text, f"(?i)^{word}$") for word in BITS}
+        if any(found.any() for found in words.values()):
+            # Among measurements, a stray "no" is not the number 0.
+            bits = np.logical_or.reduce([*words.values(), numbers == 0, numbers == 1])
+            if self._worded.setdefault(
+                column, bits[places].sum() > 9 * (~bits & np.isfinite(numbers))[places].sum()
+            ):
+                for word, found in words.items():
+                    numbers[found] = BITS[word]
+        return numbers[places]
+
+    def _without_named_totals(self, rows: Rows) -> Rows:
+        """Judge the rows of the last block that have a cell such as "Total", or that end it with "Mean"."""
+        if self.options.totals == "keep":
+            return rows
+        totals, first = np.zeros(len(rows.numbers), dtype=bool), ""
+        for column, cells in enumerate(rows.cells.columns):
+            text, places = _distinct(cells)
+            # A word that recurs is a label or a remark, unless the last row has it too.
+            once = np.bincount(places) == 1
+            named = _matches(text, _TOTALS)[places]
+            found = named & named[-_FOOTER_ROWS:].any() & (once[places] | named[-1])
+            found[-1] |= (once & _matches(text, _AVERAGES))[places[-1]]
+            if found.any() and not first:
+                at = int(np.flatnonzero(found)[-1])
+                first = f"{self.place(rows.numbers[at], column)} is {text[places[at]].as_py()!r:.60}"
+            totals |= found
+        if not first:
+            return rows
+        self._refuse_or_drop(first, rows.numbers[totals])
+        return _kept(rows, ~totals)
+
+    def _without_sums(self, block: Block) -> Block:
+        """Judge a last row whose numbers are the sums of those above."""
+        if self.options.totals == "keep" or "totals" in self._notes:
+            return block
+        for column in self.numeric:
+            last = block.values[column][-1]
+            total, size, nonzero = self._sums[column] + _sums(block.values[column][:-1])
+            # Totals of rounded cells are a little off. Where signs cancel, so near a miss would be chance.
+            slack = 2e-3 if size == abs(total) and nonzero >= 5 else 1e-12
+            if last == 0 or nonzero < 2 or abs(last - total) > slack * size:
+                continue
+            found = f"{self.place(block.rows[-1], column)} is {last:.15g}, the sum of the rows above"
+            if nonzero > 2 or self.options.totals == "drop":
+                self._refuse_or_drop(found, block.rows[-1:])
+                return block.take(slice(-1))
+            self._notes["sum"] = f"{found}; among so few that may be chance, so it counts (see --totals)"
+        return block
+
+    def _refuse_or_drop(self, found: str, rows: Array) -> None:
+        if self.options.totals != "drop":
+            raise InputError(
+                f"{found}, so it looks like a row of totals. "
+                "Leave it out with --totals drop, or count it as an observation with --totals keep."
+            )
+        self._notes["totals"] = f"left out {counted(len(rows), 'row')} of totals: {listed(rows.tolist())}"
+
+    def _accepted(self, block: Block) -> Block:
+        self.used += len(block.rows)
+        for column in self.numeric:
+            self._sums[column] += _sums(block.values[column])
+        return block
+
+    def _finish(self) -> None:
+        if self.skipped:
+            note(f"left out {counted(self.skipped, 'bad row')}. The first: {self._first_skipped}")
+        if self._gaps and len(self.table.names) == 1:
+            note(
+                f"passed over {counted(self._gaps, 'empty row')} among the data, which may be missing values"
+            )
+        for message in self._notes.values():
+            note(message)
+        for column, labels in self.labels.items():
+            if pair := labels.lookalikes():
+                name = self.table.names[column]
+                note(
+                    f"{pair[0]!r} and {pair[1]!r} in the column {name!r} look alike, but count as two labels"
+                )
+        if not self.used:
+            note(f"{self.table.title} has no rows of data")
+
+
+_FOOTER_ROWS = 3
+
+
+def _kept(rows: Rows, keep: Array) -> Rows:
+    return rows._replace(numbers=rows.numbers[keep], cells=rows.cells.filter(pa.array(keep)))
+
+
+def _sums(values: Array) -> Array:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.array([values.sum(), np.abs(values).sum(), np.count_nonzero(values)])
