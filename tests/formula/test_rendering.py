@@ -59,7 +59,13 @@ def test_the_page_in_a_browser(report, tmp_path):
     chromium = shutil.which("chromium") or pytest.skip("Chromium is not installed")
     path = tmp_path / "report.html"
     path.write_text(report.to_html(), encoding="utf-8")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking".split()
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+    ]
     flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         flags.append("--no-sandbox")  # Chromium refuses to start as root without it.

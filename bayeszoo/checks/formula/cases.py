@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ class Case:
 
     prior: Conjugate[Any]
     data: tuple[Array, ...]
-    known: Mapping[str, Array]
+    known: Mapping[str, Any]
 
     @property
     def size(self) -> int:
@@ -55,7 +56,7 @@ def cases(
     Optional data, such as exposures, are given only if their names are in `accepted`.
     """
     for k in range(count):
-        yield _until_valid(lambda size=SIZES[k * len(SIZES) // count]: _case(like, size, accepted, rng))  # type: ignore[misc]
+        yield _until_valid(partial(_case, like, SIZES[k * len(SIZES) // count], accepted, rng))
 
 
 def _until_valid[T](attempt: Callable[[], T]) -> T:
@@ -101,7 +102,7 @@ def _design(model: Conjugate[Any], size: int, accepted: Collection[str], rng: np
     entry = entry_of(model)
     known = {name: value for name, value in entry.known.items() if name in _wanted(model, accepted)}
     example = entry.prior._data(*entry.data, **known)
-    rows = example.take(rng.integers(len(example), size=size))
+    rows: Data = example.take(rng.integers(len(example), size=size))
     widths = [len(labels) for dim, labels in model.coords.items() if not dim.endswith("_bis")]
     arrays = dict(rows.arrays)
     if model.observed == "y":
