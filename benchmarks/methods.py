@@ -51,7 +51,7 @@ def density_jobs():
     for n in (1000, 2_000_000):
         X = blobs(n, 1, 3)[0]
         # SciPy gives the largest value, which lies on the last edge, a density of 0.
-        queries = X[X < X.max()]
+        queries = X[X.max() > X]
         yield Job(
             "histogram density",
             f"N={n:,}, 50 bins",

@@ -43,7 +43,7 @@ def naive_bayes(
     a: float,
     b: float,
 ) -> pm.Model:
-    """In each class, a measurement with a normal-gamma prior (column 0) and a bit with a beta prior (column 1).
+    """In each class, column 0 is normal with a normal-gamma prior, and column 1 a bit with a beta prior.
 
     "likelihood" is p(query | class, unknowns). Its posterior mean times p(class), normalised over the
     classes, is the posterior class probability.

@@ -1,14 +1,16 @@
 """Checks of the arguments that the methods share: options, probabilities and class labels."""
 
-from collections.abc import Collection
+import inspect
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
-from bayeszoo.analytic.core.errors import InputError, unknown_name
+from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.numbers import as_numbers, require
 from bayeszoo.analytic.core.parameters import real
 from bayeszoo.analytic.core.types import Array
+from bayeszoo.analytic.latent.options import check_choice
 
 # Loose enough for probabilities that were computed in single precision.
 SUM_TOLERANCE = 1e-6
@@ -16,9 +18,8 @@ SUM_TOLERANCE = 1e-6
 
 def option(name: str, value: Any, choices: Collection[str]) -> str:
     """Return `value`, which must be one of `choices`."""
-    if not isinstance(value, str) or value not in choices:
-        raise unknown_name(name, value, choices)
-    return value
+    check_choice(name, value, choices)
+    return str(value)
 
 
 def number(name: str, value: Any, low: float = 0, high: float = np.inf) -> float:
@@ -38,12 +39,30 @@ def numbers(name: str, values: Any, *, non_negative: bool = False) -> Array:
     return array
 
 
-def distribution(name: str, values: Any) -> Array:
-    """Return a table of probabilities, given as such or as whole counts."""
+def labels_of(values: Any) -> list[Any] | None:
+    """Return the labels along the first axis of a mapping, or of a pandas object with an index of its own."""
+    if isinstance(values, Mapping):
+        return list(values)
+    return (
+        values.index.tolist()
+        if hasattr(values, "iloc") and type(values.index).__name__ != "RangeIndex"
+        else None
+    )
+
+
+def distribution(name: str, values: Any, order: list[Any] | None = None) -> Array:
+    """Return a table of probabilities, given as such or as whole counts, and in `order` if labelled."""
+    labels = labels_of(values)
+    values = list(values.values()) if isinstance(values, Mapping) else values
     table = np.atleast_1d(numbers(name, values, non_negative=True))
     total = table.sum()
     if total == 0 or (abs(total - 1) > SUM_TOLERANCE and (table != np.round(table)).any()):
         raise InputError(f"{name} sums to {total:.9g}; expected probabilities that sum to 1, or whole counts")
+    if labels is not None and order is not None:
+        places = {label: at for at, label in enumerate(labels)}
+        if len(labels) != len(order) or places.keys() != set(order):
+            raise InputError(f"{name} has the labels {labels!s:.200}; expected {order!s:.200}")
+        table = table[[places[label] for label in order]]
     return np.asarray(table / total)
 
 
@@ -82,6 +101,11 @@ def encode_classes(y: Array, minimum: int = 1) -> tuple[Array, Array]:
     if len(classes) < minimum:
         raise InputError(f"y holds only one class, {classes.tolist()[0]!r}; expected at least {minimum}")
     return classes, codes
+
+
+def accepted(method: Any, known: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of the keywords that a method takes."""
+    return {name: value for name, value in known.items() if name in inspect.signature(method).parameters}
 
 
 def loss_matrix(loss: Any, n_classes: int) -> Array:

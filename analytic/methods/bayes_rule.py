@@ -10,7 +10,7 @@ from scipy.special import ndtr, roots_legendre, softmax
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array, Law
-from bayeszoo.analytic.methods.arguments import distribution, loss_matrix, numbers
+from bayeszoo.analytic.methods.arguments import distribution, labels_of, loss_matrix, numbers
 from bayeszoo.analytic.methods.expectation import (
     is_discrete,
     is_law,
@@ -43,21 +43,20 @@ class BayesTable:
 def bayes_table(counts: Any, *, loss: Any = None) -> BayesTable:
     """Return the Bayes rule for counts or joint probabilities, with a row for each class.
 
-    A mapping from class to row gives the classes their names.
+    A mapping from class to row, or a data frame's index, gives the classes their names.
 
     >>> import bayeszoo as bz
     >>> rule = bz.decisions.bayes_table({"healthy": [50, 10, 5, 5], "ill": [2, 3, 20, 5]})
     >>> rule.decisions, round(rule.error, 12)
     (['healthy', 'healthy', 'ill', None], 0.15)
     """
-    named = isinstance(counts, dict)
-    joint = distribution("counts", list(counts.values()) if named else counts)
+    joint, labels = distribution("counts", counts), labels_of(counts)
     if joint.ndim != 2:
         raise InputError(
             f"counts has shape {joint.shape}; expected a row for each class and a column for each cell"
         )
     matrix = loss_matrix(loss, len(joint))
-    names = list(counts) if named and matrix.shape[1] == len(joint) else list(range(matrix.shape[1]))
+    names = labels if labels and matrix.shape[1] == len(joint) else list(range(matrix.shape[1]))
     risks = joint.T @ matrix
     least = risks.min(axis=1, keepdims=True)
     tied = np.isclose(risks, least, rtol=1e-13, atol=0)
@@ -93,7 +92,7 @@ class BayesRule:
         """Return g_k(x) = log p(k) + log p(x | k), with a column for each class."""
         points = numbers("x", x)
         with np.errstate(divide="ignore"):
-            logs = np.stack([log_density(law, points) for law in self.densities], axis=-1)
+            logs = np.stack([_log_density_of_rows(law, points) for law in self.densities], axis=-1)
             return np.asarray(logs + np.log(self.priors))
 
     def posterior(self, x: Any) -> Array:
@@ -133,7 +132,7 @@ class BayesRule:
         return float(total)
 
     def _regions(self) -> tuple[Array, Array]:
-        """Return the cuts and the action between them, by bisecting a fine grid of every class's quantiles."""
+        """Return the cuts and the action between them, by refining a grid of every class's quantiles."""
         for law in self.densities:
             require_scalar("densities", law)
         tails = np.concatenate([np.geomspace(1e-15, 1e-3, 100), np.linspace(1e-3, 0.5, 1000)])
@@ -173,6 +172,12 @@ class BayesRule:
         if (paid[0, 0] - paid[0, 1]) * (paid[1, 0] - paid[1, 1]) >= 0:
             return float(paid.sum(axis=0).min())  # one action is best for both classes
         return float(paid.min(axis=1).sum() + _overlap(regret, *self.densities))
+
+
+def _log_density_of_rows(law: Law, x: Array) -> Array:
+    """One of SciPy's scalar laws with vector parameters stands for independent elements."""
+    logs = log_density(law, x)
+    return logs.sum(axis=-1) if hasattr(law, "support") and np.ndim(law.support()[0]) else logs
 
 
 def _overlap(weights: Array, first: Law, second: Law) -> float:

@@ -1,6 +1,5 @@
 """One factor of a class density: a conjugate model of some columns, with a posterior for each class."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
@@ -19,6 +18,7 @@ from bayeszoo.analytic.core.numbers import Names
 from bayeszoo.analytic.core.special import proportions
 from bayeszoo.analytic.core.types import Array, Values
 from bayeszoo.analytic.families.dirichlet import Beta, Dirichlet
+from bayeszoo.analytic.methods.arguments import accepted
 from bayeszoo.analytic.methods.expectation import draws
 
 _BLOCK_CELLS = 1 << 16
@@ -30,11 +30,6 @@ def row_names(prior: Conjugate[Any]) -> Names | None:
     if prior.observed == "y":
         return (*coords["feature"], *coords.get("output", (0,)))
     return coords.get("category" if isinstance(prior, DirichletMultinomial) else "feature")
-
-
-def accepted(method: Any, known: Mapping[str, Any]) -> dict[str, Any]:
-    """Return those of the keywords that a method takes."""
-    return {name: value for name, value in known.items() if name in inspect.signature(method).parameters}
 
 
 class ClassFactor:
@@ -56,12 +51,15 @@ class ClassFactor:
         in_order = (np.diff(columns) == 1).all()
         self._taken = slice(columns[0], columns[-1] + 1) if in_order else columns
 
-    def _read(self, X: Array) -> Data:
-        """Validate the columns. The copies of one row lie together."""
+    def _arguments(self, X: Array) -> list[Array]:
+        """Return the columns as the model's `update` takes them. The copies of one row lie together."""
         cells = X[:, self._taken]
         if self.prior.observed == "y":
-            return self.prior._data(*np.split(cells, [len(self.prior.coords["feature"])], axis=1))
-        return self.prior._data(cells.ravel() if self.is_scalar else cells, **self._given)
+            return np.split(cells, [len(self.prior.coords["feature"])], axis=1)
+        return [cells.ravel() if self.is_scalar else cells]
+
+    def _read(self, X: Array) -> Data:
+        return self.prior._data(*self._arguments(X), **self._given)
 
     def check(self, X: Array) -> None:
         """Refuse the first cell that the model cannot take, by its place in X."""
@@ -122,17 +120,17 @@ class ClassFactor:
         counts: Any = x.reshape(len(X), -1)
         if isinstance(self.prior, DirichletCategorical):
             places = counts.astype(np.int32) + np.arange(
-                0, weights.shape[1], weights.shape[1] // self.copies, np.int32
+                0, weights.shape[1], weights.shape[1] // self.copies, dtype=np.int32
             )
-            starts = np.arange(0, x.size + 1, self.copies, np.int32)
+            starts = np.arange(0, x.size + 1, self.copies, dtype=np.int32)
             counts = csr_array((np.ones(x.size), places.ravel(), starts), (len(X), weights.shape[1]))
-        return np.add((counts @ weights.T).T, offsets, order="C")
+        return np.asarray(np.add((counts @ weights.T).T, offsets, order="C"))
 
     def estimate(self, kind: str) -> Values:
         """Return the posterior mode or mean of the unknowns."""
         family = self.posterior._family()
         if kind == "mode":
-            return family.mode()
+            return dict(family.mode())
         # Freezing a SciPy law of many elements would take longer than all the rest of a naive Bayes fit.
         if isinstance(family, Beta):
             return {"p": self.posterior.a / (self.posterior.a + self.posterior.b)}
@@ -158,6 +156,31 @@ class ClassFactor:
             else self.prior._log_likelihood(data, self.values)
         )
         return np.asarray(logs.sum(axis=1))
+
+    def _view(self) -> Any:
+        from bayeszoo.analytic.exponential.view import exponential_family
+
+        return exponential_family(self.prior)
+
+    def natural_parameters(self) -> Array | None:
+        """Return each class's weights on `statistics`, or None if this factor's log is not linear in them."""
+        if self.values is None or self.prior.observed == "y":
+            return None
+        try:
+            with np.errstate(all="ignore"):
+                eta = self._view().natural(self.values)
+        except InputError:  # not an exponential family, or an estimate on the edge of one
+            return None
+        return self._in_column_order(eta.reshape(len(eta), -1)) if np.isfinite(eta).all() else None
+
+    def statistics(self, X: Array) -> Array:
+        """Return the sufficient statistics of each row, copy by copy."""
+        u = self._view().statistic(*self._arguments(X), **self._given)
+        return self._in_column_order(u.reshape(len(X), -1))
+
+    def _in_column_order(self, terms: Array) -> Array:
+        """Undo the matching of columns by name, where there is one term for each column."""
+        return terms[:, np.argsort(self.columns)] if terms.shape[1] == len(self.columns) else terms
 
     def posteriors(self, k: int) -> list[Conjugate[Any]]:
         """Return class k's posterior for each copy."""

@@ -1,7 +1,7 @@
 """Huffman's code, whose mean length shows what entropy measures."""
 
 import heapq
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import entr
 
 from bayeszoo.analytic.core.errors import InputError
-from bayeszoo.analytic.methods.arguments import distribution
+from bayeszoo.analytic.methods.arguments import distribution, labels_of
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,7 @@ def huffman_code(p: Any) -> Code:
     >>> code.words, code.mean_length
     ({'a': '0', 'b': '10', 'c': '11'}, 1.5)
     """
-    by_symbol = isinstance(p, Mapping)
-    probabilities = distribution("p", list(p.values()) if by_symbol else p)
+    probabilities = distribution("p", p)
     if probabilities.ndim != 1:
         raise InputError(f"p has shape {probabilities.shape}; expected one probability for each symbol")
     count = len(probabilities)
@@ -47,7 +46,7 @@ def huffman_code(p: Any) -> Code:
     for parent, left, right in reversed(children):
         words[left], words[right] = words[parent] + "0", words[parent] + "1"
     return Code(
-        words=dict(zip(p if by_symbol else range(count), words[:count], strict=True)),
+        words=dict(zip(labels_of(p) or range(count), words[:count], strict=True)),
         mean_length=float(probabilities @ [len(word) for word in words[:count]]),
         entropy=float(entr(probabilities).sum() / np.log(2)),
     )

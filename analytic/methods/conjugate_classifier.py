@@ -10,8 +10,8 @@ from bayeszoo.analytic.core.errors import InputError, unknown_name
 from bayeszoo.analytic.core.estimator import validated
 from bayeszoo.analytic.core.model import Conjugate
 from bayeszoo.analytic.core.types import Array
-from bayeszoo.analytic.methods.arguments import option
-from bayeszoo.analytic.methods.class_factor import ClassFactor, accepted, row_names
+from bayeszoo.analytic.methods.arguments import accepted, option
+from bayeszoo.analytic.methods.class_factor import ClassFactor, row_names
 from bayeszoo.analytic.methods.generative import GenerativeClassifier
 
 type Prior = Conjugate[Any]
@@ -54,11 +54,13 @@ class ConjugateClassifier(GenerativeClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Update the prior with each class's rows."""
-        models = list(self.prior) if isinstance(self.prior, list | tuple) else [self.prior]
+        models: list[Any] = list(self.prior) if isinstance(self.prior, list | tuple) else [self.prior]
         if not models or not all(isinstance(model, Conjugate) for model in models):
             raise InputError(f"prior is {self.prior!r}; expected a conjugate model, or a list of them")
         if self.plug_in is not None:
             option("plug_in", self.plug_in, ("mean", "mode", "mle"))
+            if not all(model.independent_rows for model in models):
+                raise InputError("plug_in needs a prior whose rows are independent given the unknowns")
         has_labels = any(row_names(model) is None and "category" in model.labels for model in models)
         # Each model checks its own cells, a block at a time while they are in the cache.
         self._reading = {"dtype": object if has_labels else "numeric", "ensure_all_finite": False}
@@ -74,7 +76,7 @@ class ConjugateClassifier(GenerativeClassifier):
         except InputError:
             self._locate_fault(X)
             raise
-        self._linear = None
+        self._first_row = X[:1].copy()
         return self
 
     def _known(self, models: list[Prior]) -> Mapping[str, Any]:
@@ -120,6 +122,24 @@ class ConjugateClassifier(GenerativeClassifier):
 
     def _scores(self, X: Array) -> Array:
         return np.asarray(sum((factor.scores(X) for factor in self._factors), self._log_priors[:, None]))
+
+    def _linear_form(self) -> tuple[Array, Array] | None:
+        parts = [factor.natural_parameters() for factor in self._factors]
+        if any(part is None for part in parts):
+            return None
+        weights = np.hstack([part for part in parts if part is not None])
+        # Measured from the classes' mean, and anchored at a real row, nothing large has to cancel.
+        weights -= weights.mean(axis=0)
+        return weights, self._scores(self._first_row)[:, 0] - weights @ self._statistics(self._first_row)[0]
+
+    def _statistics(self, X: Array) -> Array:
+        return np.hstack([factor.statistics(X) for factor in self._factors])
+
+    def sufficient_statistics(self, X: Any) -> Array:
+        """Return u(x) for each row: the features on which `coef_` acts."""
+        X = self._queries(X)
+        self._locate_fault(X)
+        return self._statistics(X)
 
     def _draw(self, k: int, count: int, rng: np.random.Generator) -> Array:
         X = np.empty(

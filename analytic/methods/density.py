@@ -12,7 +12,7 @@ from bayeszoo.analytic.methods.inputs import queries
 
 def require_spread(X: Array, remedy: str) -> None:
     """Refuse a feature that does not vary, and so suggests no scale."""
-    constant = np.flatnonzero((X == X[0]).all(axis=0))
+    constant = np.flatnonzero((X[0] == X).all(axis=0))
     if len(constant):
         column = constant[0]
         raise InputError(

@@ -67,10 +67,13 @@ def outcomes(law: Law) -> Array:
         reach *= 2
 
 
-def expectation(law: Law, f: Callable[[Array], Array], kinks: Iterable[float] = ()) -> float:
+def expectation(
+    law: Law, f: Callable[[Array], Array], kinks: Iterable[float] = (), *, reach: float = 0
+) -> float:
     """Return E f(x), by a sum or by quadrature over quantiles, which knows nothing of the units of x.
 
-    `f` maps a vector to a vector, and `kinks` are points where it is not smooth.
+    `f` maps a vector to a vector, and `kinks` are points where it is not smooth. Within a probability of
+    `reach` from either end, it is taken as constant.
     """
     if is_discrete(law):
         x = outcomes(law)
@@ -87,7 +90,7 @@ def expectation(law: Law, f: Callable[[Array], Array], kinks: Iterable[float] = 
         return float(terms.sum())
 
     def at_quantiles(u: Array, quantile: Callable[[Array], Array]) -> Array:
-        return f(quantile(u.ravel())).reshape(u.shape)
+        return f(quantile(np.maximum(u.ravel(), reach))).reshape(u.shape)
 
     total = size = error = 0.0
     # Each half is measured from its own tail, where small probabilities keep their digits.

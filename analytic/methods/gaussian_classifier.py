@@ -55,7 +55,8 @@ class GaussianClassifier(GenerativeClassifier):
         codes = self._fit_classes(y)
         members = (X.take(rows, axis=0) for rows in rows_by_class(codes, self.class_count_))
         shares = self.class_count_ / len(X)
-        self._diagonal, self._linear = form == "diagonal", None
+        self._diagonal = form == "diagonal"
+        self._linear: tuple[Array, Array] | None = None
         if self._diagonal:
             self.means_, variances = map(np.array, zip(*map(mean_and_variance, members), strict=True))
             self._fit_variances(
@@ -93,8 +94,8 @@ class GaussianClassifier(GenerativeClassifier):
             else f"class {self.classes_.tolist()[k]!r} ({self.class_count_[k]} rows)"
         )
         return InputError(
-            f"X: within {where} some feature, or combination of features, does not vary, so the covariance is "
-            "singular; set shrinkage=, such as 0.1, or use ConjugateClassifier"
+            f"X: within {where} some feature, or combination of features, does not vary, so the "
+            "covariance is singular; set shrinkage=, such as 0.1, or use ConjugateClassifier"
         )
 
     def _fit_variances(self, variances: Array) -> None:
@@ -107,7 +108,7 @@ class GaussianClassifier(GenerativeClassifier):
         self._flat_directions = np.empty((0, len(live)))
 
     def _fit_covariances(self, pooled: Array, roots: Array | None, scale: Array) -> None:
-        """Factor each class's covariance, or the pooled one if there are none, on the span of the data."""
+        """Factor each class's covariance, or else the pooled one, on the span of the data."""
         live = ~self._constant
         unit = np.where(live, scale, 1)
         _, spread, live_axes = np.linalg.svd((pooled / unit)[:, live], full_matrices=False)
@@ -147,8 +148,15 @@ class GaussianClassifier(GenerativeClassifier):
         return np.asarray(self._log_peaks[:, None] - squares / 2)
 
     def _scores(self, X: Array) -> Array:
-        # Leaving the span of the data is no more evidence for one class than for another.
-        return super()._log_joint(X) if self._linear is None else super()._scores(X)
+        if self._linear is None:
+            # Leaving the span of the data is no more evidence for one class than for another.
+            return super()._log_joint(X)
+        scores: Array = self._linear[0] @ X.T
+        scores += self._linear[1][:, None]
+        return scores
+
+    def _linear_form(self) -> tuple[Array, Array] | None:
+        return self._linear
 
     def _log_joint(self, X: Array) -> Array:
         joint = super()._log_joint(X)

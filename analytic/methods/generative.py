@@ -24,14 +24,12 @@ def rows_by_class(codes: Array, counts: Array) -> list[Array]:
 
 
 class GenerativeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """p(k | x) ∝ p(k) p(x | k). A subclass supplies `fit`, `_log_densities` and `_draw`.
+    """p(k | x) ∝ p(k) p(x | k). A subclass supplies `fit` and the methods that are not implemented here.
 
     Scores are held with a row for each class, so that sums over classes run along whole vectors.
     """
 
     priors: Any
-    # The weights and offsets, one for each class, of scores that are linear in x; None if they are not.
-    _linear: tuple[Array, Array] | None
 
     def _log_densities(self, X: Array) -> Array:
         """Return log p(x | k), with a row for each class."""
@@ -52,7 +50,9 @@ class GenerativeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.classes_, codes = encode_classes(y, minimum=2)
         self.class_count_ = np.bincount(codes)
         self.priors_ = (
-            self.class_count_ / len(y) if self.priors is None else distribution("priors", self.priors)
+            self.class_count_ / len(y)
+            if self.priors is None
+            else distribution("priors", self.priors, self.classes_.tolist())
         )
         if self.priors_.shape != self.classes_.shape:
             raise InputError(
@@ -67,11 +67,11 @@ class GenerativeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def _scores(self, X: Array) -> Array:
         """Return log p(k | x), up to a constant for each x."""
-        if self._linear is None:
-            return self._log_joint(X)
-        scores: Array = self._linear[0] @ X.T
-        scores += self._linear[1][:, None]
-        return scores
+        raise NotImplementedError
+
+    def _linear_form(self) -> tuple[Array, Array] | None:
+        """Return each class's weights and offset, or None if the scores are not linear."""
+        raise NotImplementedError
 
     def _blocks(self, X: Any, score: Callable[[Array], Array]) -> Iterator[tuple[int, Array, Array]]:
         """Yield the first row number, the scores and their maxima for each cache-sized block of rows."""
@@ -138,7 +138,7 @@ class GenerativeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         rng = generator(random_state)
         codes = rng.choice(len(self.classes_), whole("n_samples", n_samples, 1), p=self.priors_)
         by_class = np.concatenate(
-            [self._draw(k, count, rng) for k, count in enumerate(np.bincount(codes)) if count]
+            [self._draw(k, count, rng) for k, count in enumerate(np.bincount(codes).tolist()) if count]
         )
         X = np.empty_like(by_class)
         X[np.argsort(codes)] = by_class
@@ -146,9 +146,9 @@ class GenerativeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def _reported(self, part: int) -> Array:
         check_is_fitted(self)
-        if self._linear is None:
-            raise AttributeError("this classifier's discriminants are not linear in x, so it has no weights")
-        return np.diff(self._linear[part], axis=0) if len(self.classes_) == 2 else self._linear[part]
+        if (form := self._linear_form()) is None:
+            raise AttributeError("this classifier's discriminants are not linear, so it has no weights")
+        return np.diff(form[part], axis=0) if len(self.classes_) == 2 else form[part]
 
     @property
     def coef_(self) -> Array:

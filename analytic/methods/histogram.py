@@ -2,13 +2,15 @@
 
 import math
 from functools import reduce
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from bayeszoo.analytic.conjugate.binary import BetaBernoulli
 from bayeszoo.analytic.conjugate.categorical import DirichletCategorical
-from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.errors import ImproperError, InputError
 from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.parameters import generator, probability, whole
 from bayeszoo.analytic.core.types import Array, Seed
@@ -82,22 +84,28 @@ class HistogramDensity(Density):
         return np.asarray((self.counts_ + self._prior_count) / self._total / self._volumes())
 
     def posterior(self) -> DirichletCategorical:
-        """Return the Dirichlet posterior of the cells' probabilities, in the order of `counts_.ravel()`.
-
-        With `prior_count=0` an empty cell would be certainly empty, so Jeffreys' prior (a = ½) is used.
-        """
+        """Return the Dirichlet posterior of the cells' probabilities, in the order of `counts_.ravel()`."""
         counts = self.counts_.ravel()
-        prior = DirichletCategorical(np.full(len(counts), self._prior_count or 0.5))
-        return prior.update(self._occupied, weights=self._counts)
+        if self._prior_count == 0:
+            raise ImproperError("prior_count is 0; a posterior needs a prior, such as prior_count=1")
+        return DirichletCategorical(np.full(len(counts), self._prior_count)).update(counts=counts)
 
     def credible_band(self, prob: float = 0.95) -> tuple[Array, Array]:
-        """Return the ends of an equal-tailed interval, under `posterior()`, for each cell's mean density."""
+        """Return the ends of an equal-tailed interval for each cell's mean density, from `posterior()`.
+
+        With `prior_count=0`, each cell is set against all the rest under Jeffreys' Dirichlet(½, ½). That
+        prior stays weak however many cells there are, and leaves room for an empty one to be filled.
+        """
         tail = (1 - probability("prob", prob)) / 2
-        shape, volumes = self.counts_.shape, self._volumes()
-        if volumes.size == 1:
+        counts, volumes = self.counts_, self._volumes()
+        if counts.size == 1:
             return 1 / volumes, 1 / volumes
-        law = self.posterior()._family().elements("p")
-        return law.ppf(tail).reshape(shape) / volumes, law.isf(tail).reshape(shape) / volumes
+        if self._prior_count:
+            law = self.posterior()._family().elements("p")
+        else:
+            prior = BetaBernoulli.reference(n_features=counts.size)
+            law = prior.update(successes=counts.ravel(), trials=self.n_samples_seen_).marginal("p")
+        return law.ppf(tail).reshape(counts.shape) / volumes, law.isf(tail).reshape(counts.shape) / volumes
 
     def sample(self, n_samples: int = 1, random_state: Seed = None) -> Array:
         """Draw a cell, then a point uniformly within it."""
@@ -140,7 +148,10 @@ class HistogramDensity(Density):
         bins = (
             list(self.bins) if np.iterable(self.bins) and not isinstance(self.bins, str) else [self.bins] * d
         )
-        if len(bins) != d or all(isinstance(each, float) for each in bins):
+        if np.iterable(self.bins) and (
+            len(bins) != d
+            or any(isinstance(b, Real) and (float(b) <= 0 or isinstance(b, float)) for b in bins)
+        ):
             bins = [self.bins] * d  # one list of edges, for every feature
         ranges: Any = [None] * d if self.range is None else numbers("range", self.range)
         if self.range is not None:
@@ -156,7 +167,7 @@ class HistogramDensity(Density):
                     ends = X[:, j].min(), X[:, j].max()
                     if ends[0] == ends[1]:
                         require_spread(X, "give range= or the edges of the bins")
-                edges = np.linspace(*ends, _how_many(choice, X[:, j], ends) + 1)
+                edges = np.linspace(ends[0], ends[1], _how_many(choice, X[:, j], ends) + 1)
             if edges.ndim != 1 or len(edges) < 2 or (np.diff(edges) <= 0).any():
                 raise InputError(
                     f"bins: the edges for column {j} are {edges}; expected two or more, increasing"

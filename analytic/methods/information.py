@@ -15,7 +15,7 @@ from bayeszoo.analytic.core.linalg import log_determinant, root_of
 from bayeszoo.analytic.core.model import Conjugate
 from bayeszoo.analytic.core.parameters import positive_definite, whole
 from bayeszoo.analytic.core.types import Array, Law, Real, Seed
-from bayeszoo.analytic.methods.arguments import distribution, numbers, option
+from bayeszoo.analytic.methods.arguments import distribution, labels_of, numbers, option
 from bayeszoo.analytic.methods.coding import Code, huffman_code
 from bayeszoo.analytic.methods.expectation import (
     expectation,
@@ -148,7 +148,7 @@ def kl_divergence(p: Any, q: Any, unit: str = "nats") -> float:
     2.0
     """
     if _is_table(p) and _is_table(q):
-        first, second = distribution("p", p), distribution("q", q)
+        first, second = distribution("p", p), distribution("q", q, labels_of(p))
         if first.shape != second.shape:
             raise InputError(f"p has shape {first.shape} and q {second.shape}; expected the same")
         nats = rel_entr(first, second).sum()

@@ -11,6 +11,7 @@ from bayeszoo.analytic.core.model import Conjugate
 from bayeszoo.analytic.core.parameters import generator
 from bayeszoo.analytic.core.record import call_checked
 from bayeszoo.analytic.core.types import Array, Law, Real, Seed
+from bayeszoo.analytic.methods.arguments import accepted
 from bayeszoo.analytic.methods.expectation import draws, expectation, is_discrete, is_scalar
 
 
@@ -24,7 +25,7 @@ def gain_in_nats(prior: Conjugate[Any], X: Any, known: Mapping[str, Any], n_draw
     def fall(given: Array | None, x: Array) -> Array:
         """Return the fall in entropy that each of the observations x would bring, taken alone."""
         design = [] if given is None else [np.tile(given, (len(x), 1))]
-        blocks = prior._data(*design, x, **known).blocks()
+        blocks = prior._data(*design, x, **accepted(prior._read, known)).blocks()
         posteriors = (prior._posterior(prior._each(block, scored=False)) for block in blocks)
         return np.concatenate([before - np.broadcast_to(p._family().entropy(), p._batch) for p in posteriors])
 
@@ -43,11 +44,13 @@ def _mean(law: Law, f: Callable[[Array], Array], n_draws: int, rng: np.random.Ge
         return float(f(draws(law, n_draws, rng)).mean())
     if is_discrete(law):
         return expectation(law, f)
-    # The model would refuse the extremes that quadrature visits, which round to 0 or overflow.
-    lowest, highest = law.support()
-    low, high = np.maximum(law.ppf(1e-13), np.nextafter(lowest, highest)), law.isf(1e-13)
-    if not np.isfinite([low, high]).all():
+    # The model would refuse the extremes that quadrature visits, which round to its support's ends or overflow.
+    ends = np.array(law.support(), dtype=float)
+    low, high = np.clip(np.nextafter(ends, ends[::-1]), -1e290, 1e290)
+    with np.errstate(over="ignore"):
+        beyond = law.cdf(low) + law.sf(high)
+    if beyond > 1e-5:
         raise InputError(
             "prior: its predictive reaches beyond float64; update it with a few observations first"
         )
-    return expectation(law, lambda x: f(np.clip(x, low, np.minimum(high, np.nextafter(highest, lowest)))))
+    return expectation(law, lambda x: f(np.clip(x, low, high)), reach=1e-13)

@@ -38,7 +38,7 @@ class KernelDensity(Density):
     >>> import bayeszoo as bz
     >>> kde = bz.KernelDensity().fit([[1], [2], [4], [8]])
     >>> round(kde.bandwidth_, 3), kde.score_samples([[3], [1000]]).round(2).tolist()
-    (2.346, [-2.17, -89392.87])
+    (2.346, [-2.19, -89395.59])
     """
 
     def __init__(
@@ -83,7 +83,9 @@ class KernelDensity(Density):
         return self._log_estimate(X, self._root)
 
     def _whitened(self, X: Array, root: Array) -> Array:
-        return np.asarray(solve_triangular(root, (X - self._centre).T, lower=True, check_finite=False).T)
+        u: Array = solve_triangular(root, (X - self._centre).T, lower=True, check_finite=False).T
+        u[np.isnan(u)] = np.inf  # from a query so far out that it overflowed
+        return u
 
     def _log_estimate(self, X: Array, root: Array, *, leave_out: bool = False) -> Array:
         points, widths = self._points, np.diag(root)

@@ -18,13 +18,15 @@ type Constraint = tuple[Callable[[Array], Array], float]
 class MaximumEntropy:
     """The solution p(x) ∝ exp(Σ λ_k f_k(x)) at the points `x`.
 
-    `p` holds probabilities, or densities over an interval; `multipliers` is λ; `entropy` is in nats.
+    `p` holds probabilities, or if `is_density` densities over an interval;
+    `multipliers` is λ; `entropy` is in nats.
     """
 
     x: Array
     p: Array
     multipliers: Array
     entropy: float
+    is_density: bool
 
 
 def maximum_entropy(
@@ -51,7 +53,9 @@ def maximum_entropy(
     multipliers, mass = _solve(gaps, np.log(cell))
     if interval is not None and mass.max() > 0.05:
         raise InputError("interval is too wide to resolve the answer; expected a narrower one")
-    return MaximumEntropy(x, mass / cell, multipliers, float(logsumexp(gaps @ multipliers, b=cell)))
+    return MaximumEntropy(
+        x, mass / cell, multipliers, float(logsumexp(gaps @ multipliers, b=cell)), interval is not None
+    )
 
 
 def _points(values: Any, interval: Any) -> tuple[Array, Array]:

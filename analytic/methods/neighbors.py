@@ -119,7 +119,7 @@ class NeighborsClassifier(_Neighbors, ClassifierMixin, BaseEstimator):  # type: 
         return np.asarray(self.classes_[winners])
 
     def predict_proba(self, X: Any) -> Array:
-        """Return K_k / K. A class that lost a tie is lower by one last digit, so the largest is `predict`'s."""
+        """Return K_k / K. A tie's losers are lower by one last digit, so the largest is `predict`'s."""
         votes, winners = self._vote(X)
         shares, rows = votes / self._k, np.arange(len(votes))
         lost = votes == votes[rows, winners][:, None]

@@ -34,8 +34,8 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     The rule sees standardised features unless `standardize=False`; weights are reported in the data's units.
 
     `outcome_` is "separated", "inseparable" (proved by a linear programme, once `n_iter_no_change` epochs
-    have brought no gain) or "unfinished" (`max_iter` ran out). The last two warn, and leave the weights
-    of the best epoch. `mistakes_` counts the corrections in each epoch, and `history()` replays them.
+    have brought no gain) or "unfinished" (`max_iter` ran out). The last two warn, and leave the best
+    epoch's mean weights. `mistakes_` counts the corrections in each epoch, and `history()` replays them.
 
     >>> import bayeszoo as bz
     >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
@@ -65,7 +65,7 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Cycle through the rows, starting from zero weights, until an epoch has no mistake."""
-        from bayeszoo.analytic.methods.perceptron_epoch import closest_rivals, run_epoch
+        from bayeszoo.analytic.methods.perceptron_epoch import TIE, closest_rivals, run_epoch
 
         relax = option("rule", self.rule, ("relaxation", "fixed")) == "relaxation"
         rate = positive("eta0", self.eta0)
@@ -80,17 +80,21 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X = X.take(self._order, axis=0) if self.shuffle else X
         self._rows, self._codes = rows, codes = self._units.augmented(X), codes[self._order]
 
+        def errors_of(candidate: Array) -> int:
+            return int(np.count_nonzero(closest_rivals(rows, codes, candidate)[1] <= TIE * rate))
+
         weights = np.zeros((len(self.classes_), d + 1))
         self._corrections = []
         fewest, best_epoch, separable = n + 1, 0, None
         for epoch in range(1, epochs + 1):
-            self._corrections.append(run_epoch(rows, codes, weights, rate, relax))
-            if len(self._corrections[-1][0]) == 0:
+            average = weights.copy()
+            self._corrections.append(run_epoch(rows, codes, weights, average, rate, relax))
+            if len(self._corrections[-1][0]) == 0 or (epoch == epochs and errors_of(weights) == 0):
                 self._weights, fewest = weights, 0
                 break
-            errors = np.count_nonzero(closest_rivals(rows, codes, weights)[1] <= 0)
-            if errors < fewest:
-                self._weights, fewest, best_epoch = weights.copy(), errors, epoch
+            # Where the classes overlap the weights jump about, and their average is far better.
+            if (errors := errors_of(average)) < fewest:
+                self._weights, fewest, best_epoch = average, errors, epoch
             if separable is None and fewest and (epoch - best_epoch >= patience or epoch == epochs):
                 separable = _separable(
                     rows if self.standardize else StandardUnits.of(X).augmented(X), codes, len(weights)

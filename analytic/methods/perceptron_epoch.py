@@ -33,9 +33,12 @@ def _closest_rival(rows: Array, n: int, own: int, weights: Array) -> tuple[int, 
 
 @_compiled  # type: ignore[untyped-decorator]
 def run_epoch(
-    rows: Array, codes: Array, weights: Array, rate: float, relax: bool
+    rows: Array, codes: Array, weights: Array, average: Array, rate: float, relax: bool
 ) -> tuple[Array, Array, Array]:
-    """Correct `weights` (one vector for each class) in place; return each mistake's row, rival and step."""
+    """Correct `weights` (one vector for each class) in place; return each mistake's row, rival and step.
+
+    `average` comes in as a copy of the weights, and leaves as their mean over the epoch.
+    """
     wrong, rivals, steps = np.empty(len(rows), np.int32), np.empty(len(rows), np.int32), np.empty(len(rows))
     mistakes = 0
     for n in range(len(rows)):
@@ -49,9 +52,13 @@ def run_epoch(
             for d in range(rows.shape[1]):
                 square += rows[n, d] ** 2
             step *= (1 - lead) / square
+        lasting = 1 - n / len(rows)
         for d in range(rows.shape[1]):
-            weights[own, d] += step * rows[n, d]
-            weights[rival, d] -= step * rows[n, d]
+            move = step * rows[n, d]
+            weights[own, d] += move
+            weights[rival, d] -= move
+            average[own, d] += lasting * move
+            average[rival, d] -= lasting * move
         wrong[mistakes], rivals[mistakes], steps[mistakes] = n, rival, step
         mistakes += 1
     return wrong[:mistakes].copy(), rivals[:mistakes].copy(), steps[:mistakes].copy()

@@ -23,7 +23,7 @@ def point_prediction(target: Any, loss: str | float = "squared", *, weights: Any
 
     >>> import bayeszoo as bz
     >>> [round(bz.decisions.point_prediction([1, 2, 9], loss), 3) for loss in ("squared", "absolute", 4)]
-    [4.0, 2.0, 4.702]
+    [4.0, 2.0, 4.777]
     """
     q = _power(loss)
     if not _is_distribution(target, weights):

@@ -59,6 +59,11 @@ def test_density_is_the_mixture_and_draws_follow_it(form):
     assert_allclose(np.cov(draws[labels == 1].T), laws[1].cov, atol=0.04)
 
 
+def test_labelled_priors_are_matched_by_label():
+    model = bz.GaussianClassifier(priors={2: 0.7, 0: 0.2, 1: 0.1}).fit(*WINE)
+    assert_allclose(model.priors_, [0.2, 0.1, 0.7])
+
+
 def test_a_wide_range_of_variances_is_not_singular():
     corners = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]) * [1e3, 1e-3]
     X, y = np.vstack([corners, 1e-8 * corners + [1e4, 0]]), [0] * 4 + [1] * 4

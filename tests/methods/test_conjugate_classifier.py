@@ -54,7 +54,12 @@ def test_any_row_is_a_class_density(entry):
 @over_rows
 def test_any_row_can_be_plugged_in(entry):
     X, y, by_class, known = example(entry)
-    model = bz.ConjugateClassifier(entry.prior, known=known, plug_in="mode", priors=[0.3, 0.7]).fit(X, y)
+    model = bz.ConjugateClassifier(entry.prior, known=known, plug_in="mode", priors=[0.3, 0.7])
+    if not entry.prior.independent_rows:
+        with pytest.raises(bz.InputError, match="independent"):
+            model.fit(X, y)
+        return
+    model.fit(X, y)
     modes = [entry.prior.update(*rows, **known).mode() for rows in by_class]
     joint = np.column_stack([entry.prior.log_likelihood(m, *by_class[0], **known) for m in modes]) + np.log(
         [0.3, 0.7]

@@ -119,6 +119,11 @@ def test_error_and_boundary_keep_their_digits():
     assert rule.error() == pytest.approx(stats.norm.sf(15), rel=1e-6, abs=0)
 
 
+def test_a_law_with_vector_parameters_has_independent_elements():
+    rule = decisions.BayesRule([1, 1], [stats.bernoulli([0.5, 0.5]), stats.bernoulli([0.9, 0.5 / 0.9])])
+    assert_allclose(rule.posterior([[1, 1]]), [[1 / 3, 2 / 3]])
+
+
 def test_discrete_error():
     rule = decisions.BayesRule([1, 1], [stats.poisson(1), stats.poisson(4)])
     assert rule.error() == pytest.approx((stats.poisson(1).sf(2) + stats.poisson(4).cdf(2)) / 2)

@@ -60,10 +60,16 @@ def test_histogram_drops_no_row_and_survives_a_refusal():
     assert (model.counts_.tolist(), model.n_samples_seen_) == ([2, 1], 3)
 
 
-@pytest.mark.parametrize(("prior_count", "used"), [(0, 0.5), (2, 2)])
-def test_histogram_band_holds_the_dirichlet_draws(prior_count, used):
-    model = bz.HistogramDensity([0, 1, 3, 4.0], prior_count=prior_count).fit([[0.5], [0.6], [2]])
-    draws = np.random.default_rng(0).dirichlet(np.array([2, 1, 0]) + used, 50_000) / [1, 2, 1]
+def test_plain_histogram_band_surrounds_its_estimate_however_many_bins():
+    model = bz.HistogramDensity(5000, range=(0, 5000)).fit([[0.5]] * 6 + [[9]] * 4)
+    assert_allclose(np.array(model.credible_band(0.9))[:, 0], stats.beta(6.5, 4.5).interval(0.9))
+    with pytest.raises(bz.ImproperError, match="prior_count"):
+        model.posterior()
+
+
+def test_histogram_band_holds_the_dirichlet_draws():
+    model = bz.HistogramDensity([0, 1, 3, 4.0], prior_count=2).fit([[0.5], [0.6], [2]])
+    draws = np.random.default_rng(0).dirichlet([4, 3, 2], 50_000) / [1, 2, 1]
     low, high = model.credible_band(0.8)
     assert_allclose([(draws < low).mean(axis=0), (draws > high).mean(axis=0)], 0.1, atol=0.006)
 
@@ -94,6 +100,10 @@ def test_scotts_bandwidth_has_the_datas_units():
     x = np.array([[1], [2], [4], [8]])
     assert bz.KernelDensity().fit(x).bandwidth_ == pytest.approx(2.346, abs=5e-4)
     assert bz.KernelDensity().fit(1000 * x).bandwidth_ == pytest.approx(2346, abs=0.5)
+
+
+def test_a_query_that_overflows_has_no_density():
+    assert bz.KernelDensity().fit(correlated(30, 3) / 9).score([[1e308, -1e308, 0]]) == -np.inf
 
 
 def test_cube_counts_points_on_its_faces():

@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose
@@ -10,6 +11,7 @@ from scipy import stats
 from sklearn.metrics import mutual_info_score
 
 import bayeszoo as bz
+from bayeszoo.catalogue import ROWS
 
 info = bz.information
 tables = st.lists(st.lists(st.integers(0, 30), min_size=3, max_size=3), min_size=1, max_size=4).filter(np.any)
@@ -73,6 +75,20 @@ def test_divergence_has_no_units(offset, scale):
 
 def test_divergence_is_infinite_outside_the_support():
     assert info.kl_divergence(stats.norm(50), stats.expon()) == info.kl_divergence([1, 1], [1, 0]) == np.inf
+
+
+def test_labelled_tables_are_matched_by_label():
+    assert info.kl_divergence(pd.Series({"a": 9, "b": 1}), {"b": 0.1, "a": 0.9}) == 0
+    with pytest.raises(bz.InputError, match="labels"):
+        info.kl_divergence({"a": 1, "b": 1}, {"a": 1, "c": 1})
+
+
+@pytest.mark.parametrize("entry", ROWS, ids=lambda entry: entry.name)
+def test_every_row_has_a_gain(entry):
+    known = {name: np.max(value) for name, value in entry.known.items() if name != "censored"}
+    known |= {"trials": 5} if "multinomial" in entry.name else {}
+    X = np.array(entry.data[0])[:1] if entry.prior.observed == "y" else None
+    assert 0 < info.expected_information_gain(entry.prior, X, n_draws=2000, **known) < 3
 
 
 def test_models_and_their_marginals_agree():

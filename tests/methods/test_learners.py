@@ -61,6 +61,14 @@ def test_fixed_increments_are_scikit_learns():
     assert_allclose(ours.intercept_, peer.intercept_)
 
 
+def test_perceptron_comes_near_the_bayes_error_where_classes_overlap():
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, 4000)
+    X = rng.normal(size=(4000, 3)) + np.outer(y, [2, 0, 0])
+    with pytest.warns(ConvergenceWarning):
+        assert 1 - bz.Perceptron().fit(X, y).score(X, y) < 0.159 + 0.015
+
+
 def test_perceptron_tells_slow_from_impossible():
     with pytest.warns(ConvergenceWarning, match="max_iter=1 ran out"):
         assert bz.Perceptron(max_iter=1).fit(*with_margin(0, 0.001)).outcome_ == "unfinished"
