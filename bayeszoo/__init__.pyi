@@ -76,4 +76,5 @@ from .checks.report import Report as Report
 from .checks.zoo import check as check, check_zoo as check_zoo, to_arviz as to_arviz, to_pymc as to_pymc
 from .storage import load as load, save as save
 from .teaching.explanation import explain as explain
+from .teaching.explorer import explore as explore
 from .teaching.sections import Explanation as Explanation
