@@ -90,6 +90,14 @@ def test_an_exception_or_invalid_result_is_a_finding(function, message):
     assert "x = [" in str(report)
 
 
+def test_an_angle_may_be_given_on_any_turn():
+    def positive_angles(prior, x):
+        loc, kappa = slips.von_mises(prior, x, prior.concentration)
+        return loc % (2 * np.pi), kappa
+
+    bz.assert_passes(bz.check_formula(bz.VonMisesMean(0, 1, concentration=1), positive_angles))
+
+
 def test_a_formula_may_overwrite_its_data():
     def in_place(prior, x):
         values = slips.normal_gamma(prior, x)

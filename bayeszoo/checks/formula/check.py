@@ -54,7 +54,11 @@ def check_formula(
     name, rng = entry_of(prior).name, parameters.generator(seed)
     count = parameters.whole("cases", cases, len(generation.SIZES))
     given = {"update": update, "evidence": evidence, "predictive": predictive}
-    kinds = {"update": UpdateClaim, "evidence": EvidenceClaim, "predictive": PredictiveClaim}
+    kinds: dict[str, type[Claim]] = {
+        "update": UpdateClaim,
+        "evidence": EvidenceClaim,
+        "predictive": PredictiveClaim,
+    }
     functions = {role: function for role, function in given.items() if function is not None}
     if not functions:
         raise InputError("check_formula needs a function to check: update, evidence or predictive")

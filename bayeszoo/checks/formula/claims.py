@@ -2,14 +2,16 @@
 
 import inspect
 import traceback
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from bayeszoo.analytic.core.errors import InputError
-from bayeszoo.analytic.core.record import Record, call_checked
+from bayeszoo.analytic.core.record import Record
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.checks.formula import slips
 from bayeszoo.checks.formula.cases import Case
@@ -21,18 +23,18 @@ _SLIP_CASES = 12
 
 
 @dataclass(frozen=True)
-class Claim:
+class Claim(ABC):
     """A user's function, and the closed form's answer to the same question."""
 
     function: Callable[..., Any]
 
+    @abstractmethod
     def answer(self, case: Case) -> dict[str, Array]:
         """Return the function's result, by name."""
-        raise NotImplementedError
 
+    @abstractmethod
     def right(self, case: Case) -> dict[str, Array]:
         """Return the closed form's result, by name."""
-        raise NotImplementedError
 
     def posterior(self, case: Case) -> Any:
         """Return the posterior to hold against the twin; None is the closed form's own."""
@@ -78,16 +80,19 @@ class UpdateClaim(Claim):
         for name in case.prior.hyperparameter_names:
             if name not in values:
                 raise InputError(f"it has no {name}")
-        return {name: _numeric(name, values[name], case) for name in case.prior.hyperparameter_names}
+        claimed = {name: _numeric(name, values[name], case) for name in case.prior.hyperparameter_names}
+        # The constructor puts valid values in their usual form, such as an angle within one turn.
+        with suppress(InputError):
+            return _arrays(type(case.prior)(**claimed, **case.prior.constants))
+        return claimed
 
     def right(self, case: Case) -> dict[str, Array]:
         """Return the closed form's hyperparameters."""
-        return {name: slips.numbers(value) for name, value in case.posterior().hyperparameters.items()}
+        return _arrays(case.posterior())
 
     def posterior(self, case: Case) -> Any:
         """Return the claimed posterior."""
-        cls = type(case.prior)
-        return call_checked(cls.__name__, cls, **{**case.prior.constants, **self.answer(case)})
+        return type(case.prior)(**self.answer(case), **case.prior.constants)
 
     def guesses(self, name: str, first: slips.Answer) -> Any:
         """Yield guesses at the slip."""
@@ -139,6 +144,10 @@ class PredictiveClaim(Claim):
     def right(self, case: Case) -> dict[str, Array]:
         """Return the closed form's log predictive of each row."""
         return {"log predictive": case.prior.log_predictive(*case.data, **case.known)}
+
+
+def _arrays(model: Record) -> dict[str, Array]:
+    return {name: slips.numbers(value) for name, value in model.hyperparameters.items()}
 
 
 def _numeric(name: str, value: Any, case: Case) -> Array:
