@@ -13,9 +13,10 @@ from bayeszoo.analytic.conjugate.categorical import DirichletPrior
 from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array, Law
+from bayeszoo.analytic.derived.batches import Model
 from bayeszoo.analytic.families.dirichlet import Dirichlet
 from bayeszoo.plots import curves, style
-from bayeszoo.plots.curves import Element, Model, Unknown
+from bayeszoo.plots.curves import Element, Unknown
 
 MASSES = (0.5, 0.8, 0.95)
 _CELLS = 121

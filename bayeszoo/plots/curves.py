@@ -7,12 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, ScalarFormatter
 
-from bayeszoo.analytic.core.errors import InputError, unknown_name
-from bayeszoo.analytic.core.model import Conjugate
+from bayeszoo.analytic.core.errors import unknown_name
 from bayeszoo.analytic.core.summary import element_label
 from bayeszoo.analytic.core.types import Array, Law
+from bayeszoo.analytic.derived.batches import Model, require_model
 
-type Model = Conjugate[Any]
 # "mu", "w[1]", or a name followed by positions or labels, as in ("w", "age").
 type Unknown = str | tuple[Hashable, ...] | None
 type Span = tuple[float, float]
@@ -38,12 +37,6 @@ class Element(NamedTuple):
     def of(self, values: dict[str, Array]) -> Array:
         """Pick it from draws of all the unknowns."""
         return values[self.name][..., *self.position]
-
-
-def require_model(argument: str, model: Any) -> None:
-    """Refuse anything but a prior or posterior of the zoo."""
-    if not isinstance(model, Conjugate):
-        raise InputError(f"{argument} is {model!r:.60}; expected a model such as BetaBernoulli(1, 1)")
 
 
 def elements_of(model: Model) -> list[Element]:

@@ -9,8 +9,10 @@ from matplotlib.axes import Axes
 from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array
+from bayeszoo.analytic.derived.batches import Model, proper_members, require_model
+from bayeszoo.analytic.derived.groups import Groups
 from bayeszoo.plots import curves, style
-from bayeszoo.plots.curves import Model, Unknown
+from bayeszoo.plots.curves import Unknown
 
 # Beyond this many lines there is no room for names, so the lines are sorted instead.
 MOST_NAMES = 40
@@ -67,9 +69,15 @@ def forest(
 
 def _group_quantiles(groups: Mapping[Any, Model], element: curves.Element, levels: Array) -> Array:
     """Return a row of quantiles for each group, which is NaN while its posterior is improper."""
+    if isinstance(groups, Groups):
+        batch = groups._batch()
+        proper, marks = proper_members(batch), np.full((len(groups), len(levels)), np.nan)
+        if proper.any():
+            marks[proper] = element.law(batch._at(proper)._with(_known_proper=True)).ppf(levels[:, None]).T
+        return marks
     rows = []
     for name, model in groups.items():
-        curves.require_model(f"group {name!r}", model)
+        require_model(f"group {name!r}", model)
         own = curves.element_of(model, element.label)
         rows.append(own.law(model).ppf(levels) if model.is_proper else np.nan * levels)
     return np.array(rows)

@@ -12,8 +12,9 @@ from bayeszoo.analytic.core.data import Data
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.model import Conjugate
 from bayeszoo.analytic.core.types import Array, Law
+from bayeszoo.analytic.derived.batches import Model, labelled, require_model
 from bayeszoo.plots import curves, style
-from bayeszoo.plots.curves import Element, Model, Span, Unknown
+from bayeszoo.plots.curves import Element, Span, Unknown
 
 # A prior lower than this share of the posterior's peak would look like the axis itself.
 _FAINT = 0.02
@@ -78,7 +79,7 @@ def updating(prior: Model, *data: Any, unknown: Unknown = None, ax: Axes | None 
     >>> [line.get_label() for line in ax.lines]
     ['prior', 'likelihood (scaled)', 'posterior']
     """
-    curves.require_model("prior", prior)
+    require_model("prior", prior)
     statistic, labels = prior._gather(data, known, scored=False)
     if statistic is None:
         raise InputError("there are no data, so there is no likelihood; densities(prior) draws a prior alone")
@@ -158,7 +159,7 @@ def finish(ax: Axes, label: str, law: Law, shown: Span, peak: float, **legend: A
 
 def _stages(prior: Model, rows: Data, steps: Sequence[int]) -> dict[int, Model]:
     """Return the posterior after each number of rows, where it is proper."""
-    stages, model, seen = {}, prior._with(_labels={**prior._labels, **rows.labels}), 0
+    stages, model, seen = {}, labelled(prior, rows.labels), 0
     for step in sorted({parameters.whole("steps", step) for step in steps}):
         if step > len(rows):
             raise InputError(f"steps holds {step}, but there are only {len(rows)} observations")
@@ -196,7 +197,7 @@ def sequence(
     >>> [label.get_text() for label in ax.get_yticklabels()]
     ['prior', '1', '2', '3']
     """
-    curves.require_model("prior", prior)
+    require_model("prior", prior)
     rows = prior._data(*data, **known)
     stages = _stages(prior, rows, _spaced(len(rows), _MOST_RIDGES) if steps is None else steps)
     element = curves.element_of(stages[max(stages)], unknown)
@@ -235,7 +236,7 @@ def trajectory(
     >>> bz.plots.trajectory(bz.GammaPoisson(2, 1), [3, 5, 4, 6], truth=4.5).get_ylabel()
     'lam'
     """
-    curves.require_model("prior", prior)
+    require_model("prior", prior)
     rows, tail = prior._data(*data, **known), (1 - parameters.probability("prob", prob)) / 2
     stages = _stages(prior, rows, _spaced(len(rows), _MOST_STEPS))
     element = curves.element_of(stages[max(stages)], unknown)

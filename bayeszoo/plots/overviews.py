@@ -13,8 +13,11 @@ from bayeszoo.analytic.conjugate.regression import Regression, SingleOutput
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.model import Conjugate
 from bayeszoo.analytic.core.numbers import as_numbers
+from bayeszoo.analytic.derived.batches import Model, require_model
+from bayeszoo.analytic.latent.mixture.fit import Fit
 from bayeszoo.plots import bands, contours, curves, intervals, learning, mixtures, predictions, style
-from bayeszoo.plots.curves import Element, Model
+from bayeszoo.plots.curves import Element
+from bayeszoo.plots.mixture_fits import fit_panels
 
 # A panel draws itself when it is called with `ax=`.
 type Panel = Callable[..., object]
@@ -47,9 +50,7 @@ def overview(
         panels, lines = _posterior(result, prior, prob, data, known)
     elif isinstance(result, Mapping):
         panels, lines = _groups(result, prob)
-    elif hasattr(getattr(result, "prior", None), "n_components"):
-        from bayeszoo.plots.mixture_fits import fit_panels
-
+    elif isinstance(result, Fit):
         panels, lines = fit_panels(result, prob, names, data, known)
     elif hasattr(result, "history_"):
         panels, lines = _estimator(result, prob, tuple(names) if names is not None else None, data)
@@ -127,7 +128,7 @@ def _groups(groups: Mapping[Any, Model], prob: float) -> tuple[list[Panel], int]
     if not groups:
         raise InputError("there are no groups to draw")
     first = next(iter(groups.values()))
-    curves.require_model("the first group", first)
+    require_model("the first group", first)
     elements = curves.elements_of(first)[:_MOST_FORESTS]
     panels: list[Panel] = [partial(intervals.forest, groups, unknown=e.label, prob=prob) for e in elements]
     if len(groups) <= _MOST_DENSITIES and len(elements) <= 2:

@@ -16,10 +16,11 @@ from bayeszoo.analytic.core.distribution import _position
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.record import call_checked
 from bayeszoo.analytic.core.types import Array, Law
+from bayeszoo.analytic.derived.batches import Model, labelled, require_model
 from bayeszoo.plots import curves, style
 from bayeszoo.plots.bands import scatter
 from bayeszoo.plots.contours import draw_elliptical, draw_regions
-from bayeszoo.plots.curves import Model, Span
+from bayeszoo.plots.curves import Span
 from bayeszoo.plots.learning import finish
 
 _MOST_SETTINGS = 25
@@ -40,11 +41,11 @@ def predictive(
     >>> bz.plots.predictive(bz.GammaPoisson(2, 1).update(counts), counts).get_ylabel()
     'probability'
     """
-    curves.require_model("model", model)
+    require_model("model", model)
     model._require_proper("predictive")
     rows = model._data(*data, **known) if data or model.observed in known else None
     if rows is not None:
-        model = model._with(_labels={**model._labels, **rows.labels})
+        model = labelled(model, rows.labels)
         rows = rows if len(rows) else None
     if isinstance(model, Regression):
         return _fitted_values(model, rows, columns, ax)
