@@ -56,6 +56,7 @@ from .analytic.latent.em import CollapseError as CollapseError, EMResult as EMRe
 from .analytic.latent.evidence_regression import EvidenceRegression as EvidenceRegression
 from .analytic.latent.gaussian_mixture import GaussianMixture as GaussianMixture
 from .analytic.latent.kmeans import KMeans as KMeans
+from .analytic.latent.mixture.fit import TooLargeError as TooLargeError
 from .analytic.latent.mixture.model import Mixture as Mixture
 from .analytic.methods import decisions as decisions, information as information
 from .analytic.methods.conjugate_classifier import ConjugateClassifier as ConjugateClassifier
