@@ -58,6 +58,7 @@ from .analytic.latent.gaussian_mixture import GaussianMixture as GaussianMixture
 from .analytic.latent.kmeans import KMeans as KMeans
 from .analytic.latent.mixture.fit import TooLargeError as TooLargeError
 from .analytic.latent.mixture.model import Mixture as Mixture
+from .analytic.latent.mixture.relabel import relabel as relabel
 from .analytic.methods import decisions as decisions, information as information
 from .analytic.methods.conjugate_classifier import ConjugateClassifier as ConjugateClassifier
 from .analytic.methods.gaussian_classifier import GaussianClassifier as GaussianClassifier
