@@ -12,7 +12,7 @@ from bayeszoo.analytic.core.types import Array, Seed, Values
 from bayeszoo.checks.density import POINTS, DensityResult, JointDensity, density_test
 from bayeszoo.checks.mcmc import FALSE_ALARM_RATE, Series, mcmc_test
 from bayeszoo.checks.report import Report
-from bayeszoo.checks.subject import Subject
+from bayeszoo.checks.subject import Subject, is_circular, unwrapped
 
 if TYPE_CHECKING:
     from bayeszoo.checks.engine.sampling import Chains
@@ -82,6 +82,8 @@ def _density(subject: Subject, chains: "Chains | None", rng: np.random.Generator
         if subject.draw is not None:
             own = subject.draw(POINTS // 2, rng)
             points = {name: np.concatenate([x, own[name]]) for name, x in points.items()}
+        # Tidying may have turned angles out of the range that PyMC allows.
+        points = unwrapped(points, {name: 0.0 for name in points if is_circular(subject.model, name)})
     test = partial(density_test, JointDensity(subject.model), subject.log_density)
     result = test(points, subject.log_evidence, rng)
     if np.isnan(result.error) and not subject.model.discrete_value_vars:

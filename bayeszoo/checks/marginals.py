@@ -20,6 +20,8 @@ class Marginal:
         self._law, self._shape = claim, shape
         try:
             one = np.asarray(self._sample(None, np.random.default_rng(0)))
+            # SciPy's Dirichlet adds an axis to a single draw.
+            one = one[0] if shape and one.shape == (1, *shape) else one
             density = self._log_density(np.broadcast_to(one, shape))
         except (AttributeError, TypeError, ValueError) as error:
             raise InputError(

@@ -46,6 +46,8 @@ class Design:
                 raise InputError(f"{entry.name} needs {name}=, one number or one for each of the {n} rows")
             values = per_row(name, given.get(name, default), n)
             require(name, values >= 0, values, "a number, 0 or more")
+            if name in ("trials", "draws"):
+                require_counts(name, values)
             return values
 
         arrays = {
@@ -59,8 +61,7 @@ class Design:
         width = sizes.get("output" if "X" in arguments else "category" if counted else "feature")
         arrays[prior.observed] = np.zeros((n, width) if width else n)
         if counted:
-            arrays["x"][:, 0] = trials = each_row("trials")
-            require_counts("trials", trials)
+            arrays["x"][:, 0] = each_row("trials")
         self._rows = Data(arrays)
 
     def simulate(self, rng: np.random.Generator) -> Simulated:

@@ -9,6 +9,7 @@ from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.traversal import toposort
 from pytensor.tensor.blockwise import Blockwise
+from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.linalg.solvers.triangular import SolveTriangular
 
 from bayeszoo.analytic.core.types import Array
@@ -41,6 +42,8 @@ def perform(node: Node, inputs: list[Any]) -> Sequence[Any]:
             return [linalg.solve_triangular(matrix, right, lower=core.lower)]
         if not hasattr(node.tag, "gufunc"):
             op.prepare_node(node, None, None, impl="py")
+    elif isinstance(op, Elemwise) and not hasattr(node.tag, "fake_node") and not _is_real(inputs[0]):
+        op.prepare_node(node, None, None, impl="py")  # Without this, the reciprocal of the integer 2 is 0.
     storage: list[list[Any]] = [[None] for _ in node.outputs]
     op.perform(node, inputs, storage)
     return [cell[0] for cell in storage]

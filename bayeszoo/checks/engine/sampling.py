@@ -1,23 +1,24 @@
 """MCMC for any PyMC model."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pymc as pm
 from pymc.initial_point import make_initial_point_expression
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array
+from bayeszoo.checks.engine.discrete import compound_steps, random_walk
 from bayeszoo.checks.engine.graph import Graph
 from bayeszoo.checks.engine.nuts import run_chains
-from bayeszoo.checks.engine.program import program, split
+from bayeszoo.checks.engine.program import Compiled, program, split
+from bayeszoo.checks.engine.tape import Tape
 from bayeszoo.checks.engine.whitening import Density, climb
 
 # Newton's method costs the cube of this; larger models rely on nutpie's own adaptation.
-MOST_WHITENED = 200
+MOST_WHITENED = 100
+_NO_START = "model: its density is zero or undefined at its starting point; see model.debug()"
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,9 @@ class Unconstrained:
         self._at = Graph([], expressions)()
         self.start: Array = np.concatenate([np.ravel(value) for value in self._at], dtype=float)
 
-    def density(self) -> Density:
-        """Return the log density and its gradient, as a function of a frame."""
-        return program(self._model.value_vars, self._at, [self._model.logp()])[0].gradient
+    def density(self) -> Tape | Compiled:
+        """Return the log density, with the Jacobian of each transform."""
+        return program(self._model.value_vars, self._at, [self._model.logp()])[0]
 
     def constrain(self, points: Array) -> dict[str, Array]:
         """Return the model's unknowns and deterministics at points, which lie along the last axis."""
@@ -66,26 +67,37 @@ class Unconstrained:
 
 
 def sample(model: Any, *, draws: int = 1000, tune: int = 400, chains: int = 4, seed: Any = 0) -> Chains:
-    """Sample a model by nutpie's NUTS, or by PyMC's compound steps if an unknown is discrete."""
-    rng = np.random.default_rng(seed)
+    """Sample a model by nutpie's NUTS, or with Metropolis steps if an unknown is discrete."""
+    rng, space = np.random.default_rng(seed), Unconstrained(model)
     if model.discrete_value_vars:
-        return _sample_with_discrete(model, draws, tune, chains, rng)
-    space = Unconstrained(model)
-    density, size = space.density(), len(space.start)
-    # Each chain climbs from a start of its own, so that R-hat can still reveal separate modes.
-    starts = [_valid_near(density, space.start, None, rng) for _ in range(chains)]
-    frames = [climb(density, start) if size <= MOST_WHITENED else None for start in starts]
-    found = next((frame for frame in frames if frame is not None), None)
-    origins = []
-    for start, frame in zip(starts, frames, strict=True):
-        centre, basis = frame or found or (start, None)
-        origins.append((centre if basis is None else _valid_near(density, centre, 2 * basis, rng), basis))
-    z, statistics = run_chains([density(*origin) for origin in origins], size, draws, tune, rng)
+        if model.continuous_value_vars or not isinstance(function := space.density(), Tape):
+            return Chains(*compound_steps(model, draws, tune, chains, rng))
+        if not np.isfinite(function.values(space.start[None])).all():
+            raise InputError(_NO_START)
+        return Chains(space.constrain(random_walk(function, space.start, draws, tune, chains, rng)), {})
+    density = space.density().gradient
+    origins = _origins(density, space.start, chains, rng)
+    z, statistics = run_chains([density(*origin) for origin in origins], len(space.start), draws, tune, rng)
     points = [
         centre + (own if basis is None else own @ basis.T)
         for own, (centre, basis) in zip(z, origins, strict=True)
     ]
     return Chains(space.constrain(np.stack(points)), statistics)
+
+
+def _origins(
+    density: Density, start: Array, chains: int, rng: np.random.Generator
+) -> list[tuple[Array, Array | None]]:
+    """Return where each chain starts, and the basis in which it moves."""
+    # Each chain climbs from a start of its own, so that R-hat can still reveal separate modes.
+    starts = [_valid_near(density, start, None, rng) for _ in range(chains)]
+    frames = [climb(density, point) for point in (*starts, start)] if len(start) <= MOST_WHITENED else []
+    best = max(filter(None, frames), key=lambda frame: frame.log_mass, default=None)
+    if best is None:
+        return [(point, None) for point in starts]
+    # A mode with no mass to speak of is a trap, or an artefact of rounding far from the data.
+    chosen = [frame if frame and frame.log_mass > best.log_mass - 20 else best for frame in frames[:chains]]
+    return [(_valid_near(density, frame.centre, 2 * frame.basis, rng), frame.basis) for frame in chosen]
 
 
 def _valid_near(density: Density, centre: Array, basis: Array | None, rng: np.random.Generator) -> Array:
@@ -97,29 +109,4 @@ def _valid_near(density: Density, centre: Array, basis: Array | None, rng: np.ra
         if np.isfinite(value) and np.isfinite(slope).all():
             point: Array = centre + (z if basis is None else basis @ z)
             return point
-    raise InputError("model: its density is zero or undefined at its starting point; see model.debug()")
-
-
-def _sample_with_discrete(model: Any, draws: int, tune: int, chains: int, rng: np.random.Generator) -> Chains:
-    thin = 4  # Metropolis needs about this many steps for each independent draw.
-    logger = logging.getLogger("pymc")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        tree = pm.sample(
-            thin * draws,
-            tune=thin * tune,
-            chains=chains,
-            cores=1,
-            model=model,
-            random_seed=rng,
-            progressbar=False,
-            compute_convergence_checks=False,
-        )
-    finally:
-        logger.setLevel(level)
-    statistics = {}
-    if "diverging" in tree["sample_stats"]:
-        diverging = tree["sample_stats"]["diverging"].to_numpy()
-        statistics["diverging"] = diverging.reshape(chains, draws, -1).any(axis=-1)
-    return Chains({name: x.to_numpy()[:, ::thin] for name, x in tree["posterior"].items()}, statistics)
+    raise InputError(_NO_START)

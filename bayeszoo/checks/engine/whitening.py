@@ -18,6 +18,8 @@ class Frame(NamedTuple):
 
     centre: Array
     basis: Array
+    # Laplace's approximation to the mass around this mode, up to a constant.
+    log_mass: float
 
 
 def climb(density: Density, start: Array) -> Frame | None:
@@ -43,7 +45,7 @@ def climb(density: Density, start: Array) -> Frame | None:
             step = slope @ change
             basis = basis @ change
             if step @ step < 1e-2 and np.abs(curvature - np.eye(len(start))).max() < 0.5:
-                return Frame(centre, basis)
+                return Frame(centre, basis, value + np.linalg.slogdet(basis)[1])
             centre = centre + basis @ _line_search(density(centre, basis), value, step)
     return None
 

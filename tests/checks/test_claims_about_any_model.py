@@ -1,0 +1,152 @@
+"""`check_model` passes right claims and fails wrong ones, for every kind of unknown and of claim."""
+
+import numpy as np
+import preliz as pz
+import pymc as pm
+import pytensor.tensor as pt
+import pytest
+from scipy import stats
+
+import bayeszoo as bz
+
+pytestmark = pytest.mark.mcmc
+
+COV = np.array([[1.0, 0.8], [0.8, 2.0]])
+
+
+def model_of(build):
+    with pm.Model() as model:
+        build()
+    return model
+
+
+def coin():
+    p = pm.Beta("p", 2, 2, initval=0.3)
+    pm.Deterministic("odds", p / (1 - p))
+    pm.Bernoulli("x", p, observed=[1, 1, 0])
+    pm.Potential("one_more_success", pt.log(p))
+
+
+def pair():
+    a = pm.Normal("a")
+    pm.Normal("b", 0.8 * a, 0.6)
+
+
+def hidden_count():
+    pm.Binomial("seen", pm.Poisson("k", 6), 0.5, observed=2)
+
+
+def switch_and_mean():
+    pm.Normal("m", pm.Bernoulli("z", 0.3), 2)
+
+
+KINDS = {
+    "scipy": (coin, "p", stats.beta(5, 3), stats.beta(5, 3.001)),
+    "new scipy": (
+        lambda: pm.Normal("m", 1, 2),
+        "m",
+        stats.Normal(mu=1, sigma=2),
+        stats.Normal(mu=1, sigma=2.01),
+    ),
+    "preliz": (coin, "p", pz.Beta(5, 3), pz.Beta(5.001, 3)),
+    "bayeszoo": (coin, "p", bz.BetaBernoulli(5, 3), bz.BetaBernoulli(5, 4)),
+    "deterministic": (coin, "odds", stats.betaprime(5, 3), stats.betaprime(5, 4)),
+    "elements": (lambda: pm.MvNormal("v", 0, COV), "v", stats.norm(0, np.sqrt([1, 2])), stats.norm(0, 1)),
+    "vector": (
+        lambda: pm.MvNormal("v", 0, COV),
+        "v",
+        stats.multivariate_normal([0, 0], COV),
+        stats.multivariate_normal([0, 0], [1, 2]),
+    ),
+    "simplex": (
+        lambda: pm.Dirichlet("w", [2, 3, 4]),
+        "w",
+        stats.dirichlet([2, 3, 4]),
+        stats.dirichlet([2, 3, 4.1]),
+    ),
+    "preliz simplex": (
+        lambda: pm.Dirichlet("w", [2, 3, 4]),
+        "w",
+        pz.Dirichlet([2, 3, 4]),
+        pz.Dirichlet([2, 3, 5]),
+    ),
+    "matrix": (lambda: pm.Wishart("P", 5, V=COV), "P", stats.wishart(5, COV), stats.wishart(5.1, COV)),
+    "circular": (
+        lambda: pm.VonMises("t", 3.0, 4.0),
+        "t",
+        stats.vonmises(4, loc=3),
+        stats.vonmises(4, loc=-3),
+    ),
+    "discrete": (hidden_count, "k", stats.poisson(3, loc=2), stats.poisson(3.1, loc=2)),
+    "discrete beside continuous": (switch_and_mean, "z", stats.bernoulli(0.3), stats.bernoulli(0.4)),
+    "too narrow a support": (lambda: pm.Normal("m"), "m", stats.norm(), stats.halfnorm()),
+    "too wide a support": (lambda: pm.HalfNormal("m"), "m", stats.halfnorm(), stats.norm()),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_right_claim_passes_and_a_wrong_one_fails(kind):
+    build, name, right, wrong = KINDS[kind]
+    report = bz.check_model(model_of(build), {name: right}, rate=1e-3 / len(KINDS))
+    assert report.verdict == "pass", report
+    assert name in report.idata["posterior"]
+    assert report.table.exact_mean.notna().any()
+    assert bz.check_model(model_of(build), {name: wrong}).verdict == "fail"
+
+
+def test_marginals_say_what_was_not_tested():
+    report = bz.check_model(model_of(pair), {"a": stats.norm(), "b": stats.norm()})
+    assert (report.verdict, report.density) == ("pass", None)
+    assert "dependence" in str(report)
+    assert "b, of which nothing was claimed" in str(bz.check_model(model_of(pair), {"a": stats.norm()}))
+
+
+@pytest.mark.parametrize("mcmc", [True, False])
+def test_a_joint_density_with_right_marginals_and_wrong_dependence_fails(mcmc):
+    joint = stats.multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]])
+    verdicts = [
+        bz.check_model(model_of(pair), claim, mcmc=mcmc).verdict
+        for claim in (
+            lambda a, b: joint.logpdf([a, b]),
+            lambda values: joint.logpdf([values["a"], values["b"]]) + 7,
+            lambda a, b: -(a**2 + b**2) / 2,
+            lambda a, b: np.nan,
+        )
+    ]
+    assert verdicts == ["pass", "pass", "fail", "fail"]
+
+
+def test_a_closed_form_is_a_joint_claim_about_a_users_own_model():
+    x = [1.2, 3.1, 2.4]
+    with pm.Model() as model:
+        tau = pm.Gamma("tau", 3, 2)
+        pm.Normal("x", pm.Normal("mu", 0, tau=tau), tau=tau, observed=x)
+    assert bz.check_model(model, bz.NormalGamma(0, 1, 3, 2).update(x)).verdict == "pass"
+    assert bz.check_model(model, bz.NormalGamma(0, 1.1, 3, 2).update(x), mcmc=False).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("build", "claims", "options", "said"),
+    [
+        (lambda: None, {"p": stats.norm()}, {}, "at least one unknown"),
+        (coin, {"odd": stats.norm()}, {}, "did you mean 'odds'"),
+        (coin, {}, {}, "expected a mapping"),
+        (coin, stats.beta(5, 3), {}, "expected a mapping"),
+        (coin, {"p": stats.beta}, {}, "with its parameters"),
+        (coin, {"p": 0.5}, {}, "expected a distribution"),
+        (coin, {"p": stats.beta([5, 5], 3)}, {}, r"shape \(\)"),
+        (hidden_count, {"k": stats.norm()}, {}, "discrete"),
+        (pair, lambda x, y: 0.0, {}, "take a, b"),
+        (pair, lambda a, b: [a, b], {}, "one number"),
+        (pair, {"a": stats.norm()}, {"mcmc": False}, "nothing to test"),
+        (
+            lambda: pm.Exponential("x", pm.HalfNormal("s"), observed=-1),
+            {"s": stats.expon()},
+            {},
+            "zero or undefined",
+        ),
+    ],
+)
+def test_bad_input_is_named(build, claims, options, said):
+    with pytest.raises(bz.InputError, match=said):
+        bz.check_model(model_of(build), claims, **options)
