@@ -16,7 +16,7 @@ from bayeszoo.analytic.latent.starts import partitions
 
 # Rows are bytes: 0, 1 or this.
 MISSING = 2
-# Probabilities stay this far inside (0, 1): EM could never leave an exact 0 or 1, and their logs are infinite.
+# Probabilities stay this far inside (0, 1): EM could never leave an exact 0 or 1, nor take its log.
 _EDGE = 1e-15
 
 
@@ -33,7 +33,7 @@ def inside(probabilities: Array) -> Array:
 
 
 def indicators(rows: Array) -> tuple[Array, Array]:
-    """Return bits for "is 1" in every column then "is missing" in the columns with gaps, and those columns."""
+    """Return "is 1" for every column then "is missing" for the columns with gaps, and those columns."""
     gaps = np.flatnonzero(rows.max(axis=0) == MISSING)
     return (np.hstack([rows == 1, rows[:, gaps] == MISSING]) if len(gaps) else rows), gaps
 

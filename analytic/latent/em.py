@@ -125,7 +125,7 @@ def run_em(
         raise CollapseError(f"every start collapsed: {collapses[0]}")
     result = EMResult(*best, ends, len(collapses))
     if warn and tol > 0 and not result.converged:
-        _warn_unconverged(result, max_iter)
+        warn_unconverged(result, max_iter)
     return result
 
 
@@ -173,7 +173,8 @@ def _fell(before: Step, after: Step) -> bool:
     return before.objective - after.objective > _REAL_FALL * max(1, abs(before.objective))
 
 
-def _warn_unconverged(result: EMResult, max_iter: int) -> None:
+def warn_unconverged(result: EMResult, max_iter: int) -> None:
+    """Say why a run did not converge."""
     from sklearn.exceptions import ConvergenceWarning
 
     if result.n_iter < max_iter:

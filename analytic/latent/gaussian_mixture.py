@@ -31,7 +31,7 @@ class GaussianMixture(MixtureEstimator):
     Arguments and attributes are named as in scikit-learn. The defaults differ: up to 30 starts, accelerated
     steps, a tight `tol` and nothing added to the covariances. A start that collapses is discarded, and
     `CollapseError` is raised if all do. For the MAP fit, give as `prior` a `NormalWishart`,
-    `NormalInverseWishart`, `NormalGamma` or `NormalInverseGamma`, or "auto" for a weak one on the data's scale.
+    `NormalInverseWishart`, `NormalGamma` or `NormalInverseGamma`, or "auto" for a weak one scaled to X.
 
     `log_likelihood_` is the total over rows, and `history_` holds the objective and the parameters at the
     start and after each iteration. `tol=0` runs exactly `max_iter` plain steps.

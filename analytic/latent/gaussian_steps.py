@@ -151,7 +151,8 @@ class GaussianSteps:
 
         def to_vector(parameters: Gaussians) -> Array:
             weights, means, covariances = parameters
-            return np.concatenate([np.sqrt(weights), means.ravel(), covariances.ravel()]) / units
+            vector: Array = np.concatenate([np.sqrt(weights), means.ravel(), covariances.ravel()]) / units
+            return vector
 
         def from_vector(vector: Array) -> Gaussians:
             vector = vector * units

@@ -51,7 +51,7 @@ def plain_path(e_step: EStep, m_step: MStep, parameters: Any) -> Path:
 
 
 def accelerated_path(e_step: EStep, m_step: MStep, start: Any, coordinates: Coordinates) -> Path:
-    """Alternate a SQUAREM cycle with a few Anderson steps, keeping only leaps that do not lower the objective.
+    """Alternate a SQUAREM cycle with a few Anderson steps, keeping no leap that lowers the objective.
 
     SQUAREM crosses a plateau along its one slowest direction; Anderson's method handles many at once.
     """
@@ -131,7 +131,7 @@ class _Walk:
         move = here.target - here.vector
         changes = targets - vectors - move
         products = changes @ changes.T
-        # A relative ridge, since recent steps are nearly parallel. A step that changed nothing gets no weight.
+        # A relative ridge, since recent steps are nearly parallel. An unchanged step gets no weight.
         squares = products.diagonal()
         np.fill_diagonal(products, np.where(squares > 0, squares * (1 + 1e-10), 1.0))
         offset = np.linalg.solve(products, changes @ move) @ (here.target - targets)

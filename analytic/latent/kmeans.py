@@ -37,7 +37,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     It is EM for Gaussians that share a variance, as that variance goes to zero. The E step gives each row
     to its nearest centre, and the M step moves each centre to the mean of its rows.
 
-    `init` is "k-means++", "random" or the centres. `n_init="auto"` tries ten starts, on a sample if the data
+    `init` is "k-means++", "random" or the centres. `n_init="auto"` tries ten starts, on samples if the data
     are large. A run stops when the share of the inertia still to lose is below `tol`; `tol=0` runs exactly
     `max_iter` steps. `history_` holds `Step(-inertia, centres)` for the start and each iteration.
 

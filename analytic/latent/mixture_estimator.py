@@ -168,7 +168,7 @@ class MixtureEstimator(DensityMixin, BaseEstimator, metaclass=ABCMeta):  # type:
         return weights / float(weights.sum())
 
     def _climb(self, steps: Steps, start: Any, sample_size: int, work_per_row: int) -> EMResult:
-        """Run from `start`, or search if that is None, on a sample of at least `sample_size` rows."""
+        """Run from `start`, or search if that is None, on samples of at least `sample_size` rows."""
         rng = generator(self.random_state)
         cheap = int(_SEARCH_BUDGET / (work_per_row * self._most_starts))
         sample_size = max(sample_size, cheap, 2000, min(len(steps.rows) // 20, 100_000))

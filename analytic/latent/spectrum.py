@@ -139,7 +139,7 @@ class Spectrum:
         )
 
     def progress(self, before: Step, after: Step) -> float:
-        """Return the largest relative change in a variance of y, which settles even if a precision does not."""
+        """Return the largest relative change in a variance of y, which settles even if α or β diverges."""
         squares = np.append(self.singular**2, 0) if self._spare else self.singular**2
         old, new = (squares / alpha + 1 / beta for alpha, beta in (before.parameters, after.parameters))
         change = float(np.abs(new / old - 1).max())

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Protocol, Self
 
 import numpy as np
 
 from bayeszoo.analytic.core.types import Array
-from bayeszoo.analytic.latent.em import CollapseError, EMResult, Step, run_em
-from bayeszoo.analytic.latent.kernels.nearest import assign, nearest, spread_seeds
+from bayeszoo.analytic.latent.em import CollapseError, EMResult, Step, run_em, warn_unconverged
+from bayeszoo.analytic.latent.kernels.nearest import Assignment, assign, nearest, spread_seeds
 from bayeszoo.analytic.latent.lloyd import LloydSteps, random_rows
 
 _LLOYD_STEPS = 5
-_FINALISTS = 3
+_BEST_OF = 10
+_SAMPLES = 3
 _SAMPLE_ITERATIONS = 100
 _SORTED_CELLS = 200_000
 
@@ -69,47 +71,38 @@ def search(
 ) -> EMResult:
     """Return the best of `n_starts` runs.
 
-    Data over twice `sample_size` are searched on a sample, and only its best optima run on all rows.
+    Data over twice `sample_size` are searched on samples, and only the best optimum of each runs on all rows.
     Smaller data are sorted and their repeats merged, so that neither order nor repetition changes the fit.
     """
     if sample_size is None or len(steps.rows) <= 2 * sample_size or tol == 0:
         if steps.rows.size <= _SORTED_CELLS:
             steps = steps.on(*_distinct(steps.rows, steps.weights))
         return climb(steps, steps.starts(n_starts, rng), tol, max_iter)
-    sample = steps.on(*_sample(steps.rows, steps.weights, sample_size, rng))
-    try:
-        # The sample's optimum is off by its sampling error, so finding it exactly would be wasted.
-        trial = climb(
-            sample, sample.starts(n_starts, rng), max(tol, 1e-3 / sample_size), _SAMPLE_ITERATIONS, warn=False
-        )
-        scale = abs(trial.objective) if steps.progress else float(steps.weights.sum())
-        finalists = _finalists(steps, trial.ends, scale, sample_size)
-        if len(finalists) > 1:
-            heat = climb(steps, finalists, max(tol, 0.1 / len(steps.rows)), max_iter, warn=False)
-            finalists = [heat.parameters]
-        result = climb(steps, finalists, tol, max_iter)
-    except CollapseError:
-        return climb(steps, steps.starts(n_starts, rng), tol, max_iter)
-    return replace(result, n_collapsed=result.n_collapsed + trial.n_collapsed)
-
-
-def _finalists(steps: Steps, ends: list[Step], scale: float, sample_size: int) -> list[Any]:
-    """Judge a sample's optima on all rows; return the best few that sampling error could have put behind."""
-    judged = [
-        Step(steps.e_step(parameters)[0], parameters) for _, parameters in _apart(ends, scale / sample_size)
-    ]
-    first, *others = _apart(judged, scale / sample_size)
-    close = [end for end in others if first.objective - end.objective < scale / math.sqrt(sample_size)]
-    return [end.parameters for end in [first, *close][:_FINALISTS]]
-
-
-def _apart(ends: list[Step], row: float) -> list[Step]:
-    """Return ends from best to worst, less those within a tenth of one row's worth of a better one."""
-    kept: list[Step] = []
-    for end in sorted(ends, key=lambda end: -end.objective):
-        if not kept or kept[-1].objective - end.objective > row / 10:
-            kept.append(end)
-    return kept
+    finalists, collapsed = [], 0
+    chances = _chances(steps.rows, steps.weights, rng)
+    # Optima that are nearly as good as each other come and go with the sample, so several are drawn.
+    for _ in range(_SAMPLES):
+        sample = steps.on(*_sample(steps.rows, steps.weights, chances, sample_size, rng))
+        starts = sample.starts(math.ceil(n_starts / _SAMPLES), rng)
+        with suppress(CollapseError):
+            # A sample's optimum is off by its sampling error, so finding it exactly would be wasted.
+            trial = climb(sample, starts, max(tol, 1e-3 / sample_size), _SAMPLE_ITERATIONS, warn=False)
+            finalists.append(Step(steps.e_step(trial.parameters)[0], trial.parameters))
+            collapsed += trial.n_collapsed
+    if finalists:
+        # The likeliest winner goes first, so that the others can be given up early.
+        finalists.sort(key=lambda end: -end.objective)
+        with suppress(CollapseError):
+            loose = max(tol, 0.1 / len(steps.rows))
+            heat = climb(steps, [end.parameters for end in finalists], loose, max_iter, warn=False)
+            result = climb(steps, [heat.parameters], tol, max_iter - heat.n_iter, warn=False)
+            result = replace(
+                result, history=heat.history + result.history[1:], n_collapsed=collapsed + heat.n_collapsed
+            )
+            if not result.converged:
+                warn_unconverged(result, max_iter)
+            return result
+    return climb(steps, steps.starts(n_starts, rng), tol, max_iter)
 
 
 def _distinct(rows: Array, weights: Array) -> tuple[Array, Array]:
@@ -119,19 +112,28 @@ def _distinct(rows: Array, weights: Array) -> tuple[Array, Array]:
     return rows[firsts], np.add.reduceat(weights[order], firsts)
 
 
-def _sample(rows: Array, weights: Array, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Return a weighted sample that favours far rows, so that a small, distant cluster is not missed."""
+def _chances(rows: Array, weights: Array, rng: np.random.Generator) -> Array:
+    """Return each row's relative chance of being sampled: more if far, so no small cluster is missed."""
     uniform = weights / weights.sum()
-    pilot = rows[rng.integers(len(rows), size=size)]
+    pilot = rows[rng.integers(len(rows), size=1000)]
     centre, variance = pilot.mean(axis=0), pilot.var(axis=0)
     scale = np.divide(1, variance, out=np.zeros_like(variance), where=variance > 0)
     chunks = np.array_split(rows, 1 + rows.size // 50_000)
     far = uniform * np.concatenate([np.square(chunk - centre) @ scale for chunk in chunks])
-    chance = uniform + far / far.sum() if far.any() else uniform
-    edges = np.cumsum(chance)
-    picks = np.searchsorted(edges[:-1], edges[-1] * rng.random(size), side="right")
-    importance = uniform[picks] / chance[picks]
-    return _distinct(rows[picks], importance * (weights.sum() / importance.sum()))
+    chances: Array = uniform + far / far.sum() if far.any() else uniform
+    return chances
+
+
+def _sample(
+    rows: Array, weights: Array, chances: Array, size: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Return rows drawn with these chances, weighted so that they stand for all the rows."""
+    edges = np.cumsum(chances)
+    picks, repeats = np.unique(
+        np.searchsorted(edges[:-1], edges[-1] * np.sort(rng.random(size)), "right"), return_counts=True
+    )
+    importance = repeats * weights[picks] / chances[picks]
+    return rows[picks], importance * (weights.sum() / importance.sum())
 
 
 def partitions(
@@ -141,7 +143,7 @@ def partitions(
 
     "random" labels each row at random. The others label by the nearest of some centres, with the columns
     standardised so that units do not matter: rows drawn at random ("random_from_data"), or by "k-means++",
-    or those moved by a few steps of "kmeans". After the first start the columns are also stretched at
+    or those moved by a few steps of "kmeans". In every other start the columns are also stretched at
     random, because K-means on one scale finds the same few partitions again and again.
     """
     shares = weights / weights.sum()
@@ -156,11 +158,11 @@ def partitions(
         elif method == "random_from_data":
             labels = nearest(rows, rows[random_rows(weights, count, rng)])[1]
         else:
-            lloyd = LloydSteps(rows, weights, count)
-            assignment = assign(rows, weights, spread_seeds(rows, weights, count, rng, greedy=index % 4 < 2))
-            for _ in range(_LLOYD_STEPS if method == "kmeans" else 0):
-                assignment = assign(rows, weights, lloyd.m_step(assignment))
-            labels = assignment.labels
+            # K-means costs far less than EM on wide rows, so there the first start is the best of several.
+            tries = min(X.shape[1], _BEST_OF) if index == 0 and method == "kmeans" else 1
+            steps, greedy = _LLOYD_STEPS if method == "kmeans" else 0, index % 4 < 2
+            runs = (_short_k_means(rows, weights, count, steps, rng, greedy) for _ in range(tries))
+            labels = min(runs, key=lambda run: run.inertia).labels
         # Naming each group by one of its own rows makes partitions that differ only in their labels equal.
         member = np.zeros(count, np.int32)
         member[labels] = np.arange(len(X))
@@ -168,3 +170,13 @@ def partitions(
         if key not in seen:
             seen.add(key)
             yield labels
+
+
+def _short_k_means(
+    rows: Array, weights: Array, count: int, steps: int, rng: np.random.Generator, greedy: bool
+) -> Assignment:
+    lloyd = LloydSteps(rows, weights, count)
+    assignment = assign(rows, weights, spread_seeds(rows, weights, count, rng, greedy=greedy))
+    for _ in range(steps):
+        assignment = assign(rows, weights, lloyd.m_step(assignment))
+    return assignment

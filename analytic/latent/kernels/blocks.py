@@ -51,7 +51,8 @@ def aligned_zeros(rows: int, columns: int) -> Array:
 @helper
 def new_block(features: int) -> Array:
     """Return a block of zeros, with room for whole tiles."""
-    return aligned_zeros(padded(features, TILE), BLOCK)
+    block: Array = aligned_zeros(padded(features, TILE), BLOCK)
+    return block
 
 
 @helper

@@ -1,4 +1,4 @@
-"""Nearest centres and k-means++ seeding. Distances are sums of squared differences, so offsets cost nothing."""
+"""Nearest centres and k-means++ seeding. Distances come from differences, so offsets cost no digits."""
 
 import math
 from typing import NamedTuple
@@ -24,7 +24,7 @@ _MASKED_CELLS = 96
 
 
 class Assignment(NamedTuple):
-    """Each row's nearest centre, and each centre's weight of rows and their weighted sum of (row - centre)."""
+    """Each row's nearest centre, and each centre's total weight and weighted sum of (row - centre)."""
 
     inertia: float
     labels: Array
@@ -62,7 +62,7 @@ def nearest(X: Array, centres: Array) -> tuple[float, Array]:
 
 
 def _work(X: Array, centres: Array) -> int:
-    return len(X) * (2 * centres.size + 8 * X.shape[1] + 40)
+    return 2 * len(X) * (centres.size + 20) + 8 * X.size
 
 
 def spread_seeds(X: Array, weights: Array, count: int, rng: np.random.Generator, *, greedy: bool) -> Array:
@@ -105,11 +105,16 @@ def _add_by_masks(
             gap = load(found, (1, n)) - k
             store(weights, (1, n), if_less(gap * gap, 0.5, load(weights, (0, n)), 0.0))
         counts[k] += row_total(weights, 1, size)
-        for j in range(D):
-            running = repeat(0.0)
+        for j in range(0, D, TILE):
+            a = b = c = d = repeat(0.0)
             for n in range(0, size, WIDTH):
-                running += load(weights, (1, n)) * (load(block, (j, n)) - origins[k, j])
-            sums[k, j] += total(running)
+                weight = load(weights, (1, n))
+                a += weight * (load(block, (j, n)) - origins[k, j])
+                b += weight * (load(block, (j + 1, n)) - origins[k, j + 1])
+                c += weight * (load(block, (j + 2, n)) - origins[k, j + 2])
+                d += weight * (load(block, (j + 3, n)) - origins[k, j + 3])
+            for i, column in enumerate((total(a), total(b), total(c), total(d))):
+                sums[k, j + i] += column
 
 
 @helper
