@@ -47,6 +47,7 @@ from .analytic.derived.ab_testing import ab_test as ab_test, difference as diffe
 from .analytic.derived.groups import Groups as Groups, update_groups as update_groups
 from .analytic.derived.paths import Path as Path, update_path as update_path
 from .analytic.derived.prior_mixture import PriorMixture as PriorMixture
+from .analytic.derived.scores import Scores as Scores, kfold as kfold, loo as loo
 from .analytic.latent.bases import (
     gaussian_basis as gaussian_basis,
     polynomial_basis as polynomial_basis,
