@@ -45,6 +45,11 @@ from .analytic.core.errors import ImproperError as ImproperError, InputError as 
 from .analytic.core.model import Conjugate as Conjugate
 from .analytic.derived.ab_testing import ab_test as ab_test, difference as difference
 from .analytic.derived.comparison import compare as compare, kl_divergence as kl_divergence
+from .analytic.derived.conversions import (
+    convert as convert,
+    from_scaled_inverse_chi2 as from_scaled_inverse_chi2,
+    to_scaled_inverse_chi2 as to_scaled_inverse_chi2,
+)
 from .analytic.derived.groups import Groups as Groups, update_groups as update_groups
 from .analytic.derived.paths import Path as Path, update_path as update_path
 from .analytic.derived.prior_mixture import PriorMixture as PriorMixture
