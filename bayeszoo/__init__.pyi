@@ -50,6 +50,7 @@ from .analytic.derived.conversions import (
     from_scaled_inverse_chi2 as from_scaled_inverse_chi2,
     to_scaled_inverse_chi2 as to_scaled_inverse_chi2,
 )
+from .analytic.derived.elicitation import elicit as elicit
 from .analytic.derived.groups import Groups as Groups, update_groups as update_groups
 from .analytic.derived.paths import Path as Path, update_path as update_path
 from .analytic.derived.prior_mixture import PriorMixture as PriorMixture
