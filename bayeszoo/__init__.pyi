@@ -51,6 +51,7 @@ from .analytic.derived.conversions import (
     to_scaled_inverse_chi2 as to_scaled_inverse_chi2,
 )
 from .analytic.derived.elicitation import elicit as elicit
+from .analytic.derived.empirical import empirical_bayes as empirical_bayes
 from .analytic.derived.groups import Groups as Groups, update_groups as update_groups
 from .analytic.derived.paths import Path as Path, update_path as update_path
 from .analytic.derived.prior_mixture import PriorMixture as PriorMixture
