@@ -2,6 +2,7 @@
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 
 from bayeszoo.models.layout import Coords, Tensor, labelled_model
 
@@ -19,7 +20,7 @@ def hypergeometric(
     start = found + x.sum() + (population - draws.sum()) * x.sum() // max(draws.sum(), 1)
     with labelled_model(coords, obs=len(x)) as model:
         marked = pm.CustomDist(
-            "marked", dist=prior, support_point=lambda k, size: pm.math.full_like(k, start)
+            "marked", dist=prior, support_point=lambda k, size: pt.constant(start, dtype="int64")
         )
         items_left, marked_left = population - (draws.cumsum() - draws), marked - found - (x.cumsum() - x)
         pm.HyperGeometric("x", N=items_left, k=marked_left, n=draws, observed=x, dims="obs")

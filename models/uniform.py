@@ -2,6 +2,7 @@
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 
 from bayeszoo.models.layout import Coords, Tensor, labelled_model
 
@@ -21,7 +22,7 @@ def pareto_uniform(x: Tensor, *, shape: float, scale: float, coords: Coords = No
         upper = pm.CustomDist(
             "upper",
             **({"dist": proper} if shape > 0 and scale > 0 else {"logp": kernel}),
-            support_point=lambda upper, size: pm.math.full_like(upper, 1.5 * least),
+            support_point=lambda upper, size: pt.constant(1.5 * least, dtype="float64"),
             default_transform=pm.distributions.transforms.Interval(least, None),
         )
         pm.Uniform("x", lower=0, upper=upper, observed=x, dims="obs")

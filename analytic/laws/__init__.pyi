@@ -13,6 +13,7 @@ from .discrete import (
     categorical as categorical,
     gamma_poisson as gamma_poisson,
 )
+from .from_curves import circular as circular, tabulated as tabulated
 from .joint import Joint as Joint
 from .matrix_elements import (
     inverse_wishart_element as inverse_wishart_element,

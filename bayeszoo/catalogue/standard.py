@@ -1,15 +1,18 @@
 """The rest of the standard conjugate table."""
 
+from bayeszoo.analytic.conjugate.circular import VonMisesConcentration, VonMisesMean
 from bayeszoo.analytic.conjugate.counts import GammaPoisson
 from bayeszoo.analytic.conjugate.gamma_data import GammaRate, InverseGammaScale
 from bayeszoo.analytic.conjugate.hypergeometric import Hypergeometric
 from bayeszoo.analytic.conjugate.lifetimes import GammaExponential, GammaPareto, WeibullScale
 from bayeszoo.analytic.conjugate.log_normal import LogNormal
+from bayeszoo.analytic.conjugate.shapes import BetaShapes, GammaShape, GammaShapeRate
 from bayeszoo.analytic.conjugate.trials import BetaGeometric, BetaNegativeBinomial
 from bayeszoo.analytic.conjugate.uniform import ParetoUniform
 from bayeszoo.catalogue.entry import Entry
 
 _SIZES = [2.9, 1.4, 5.6, 2.2, 0.7, 3.5, 4.1, 1.8]
+_ANGLES = [2.4, 1.3, -2.9, 2.0, 2.8, 1.7, 3.0]
 
 STANDARD = (
     Entry(
@@ -102,5 +105,45 @@ STANDARD = (
         "log x ~ N(mu, 1/tau)",
         LogNormal(-0.7, 1.5, 3, 0.8),
         (_SIZES,),
+    ),
+    Entry(
+        "von-mises-mean",
+        "circular:von_mises_mean",
+        "mu ~ VonMises(loc, kappa)",
+        "x ~ VonMises(mu, concentration)",
+        VonMisesMean(0.4, 3.5, concentration=2.2),
+        (_ANGLES,),
+    ),
+    Entry(
+        "gamma-shape",
+        "shapes:gamma_shape",
+        "shape ∝ the likelihood of count values with this sum_log",
+        "x ~ Gamma(shape, rate)",
+        GammaShape(2.5, -1.2, rate=1.4),
+        (_SIZES,),
+    ),
+    Entry(
+        "gamma-shape-rate",
+        "shapes:gamma_shape_rate",
+        "shape, rate ∝ the likelihood of count values with this total and sum_log",
+        "x ~ Gamma(shape, rate)",
+        GammaShapeRate(3.5, 4.2, -0.6),
+        (_SIZES,),
+    ),
+    Entry(
+        "beta-shapes",
+        "shapes:beta_shapes",
+        "a, b ∝ the likelihood of count values with this sum_log and sum_log1m",
+        "x ~ Beta(a, b)",
+        BetaShapes(3.5, -4.6, -1.7),
+        ([0.72, 0.55, 0.91, 0.38, 0.66, 0.83, 0.6, 0.77],),
+    ),
+    Entry(
+        "von-mises-concentration",
+        "circular:von_mises_concentration",
+        "concentration ∝ the likelihood of count angles with this sum_cos",
+        "x ~ VonMises(mu, concentration)",
+        VonMisesConcentration(2.5, 0.6, mu=2.2),
+        (_ANGLES,),
     ),
 )

@@ -1,0 +1,1 @@
+"""Densities that have no normaliser in closed form: integrals, tables and draws."""
