@@ -4,6 +4,10 @@ from .analytic.conjugate.categorical import (
     DirichletCategorical as DirichletCategorical,
     DirichletMultinomial as DirichletMultinomial,
 )
+from .analytic.conjugate.circular import (
+    VonMisesConcentration as VonMisesConcentration,
+    VonMisesMean as VonMisesMean,
+)
 from .analytic.conjugate.counts import GammaPoisson as GammaPoisson
 from .analytic.conjugate.gamma_data import GammaRate as GammaRate, InverseGammaScale as InverseGammaScale
 from .analytic.conjugate.hypergeometric import Hypergeometric as Hypergeometric
