@@ -40,6 +40,11 @@ from .analytic.conjugate.regression import (
     KnownNoiseRegression as KnownNoiseRegression,
     LinearRegression as LinearRegression,
 )
+from .analytic.conjugate.shapes import (
+    BetaShapes as BetaShapes,
+    GammaShape as GammaShape,
+    GammaShapeRate as GammaShapeRate,
+)
 from .analytic.conjugate.trials import (
     BetaGeometric as BetaGeometric,
     BetaNegativeBinomial as BetaNegativeBinomial,
