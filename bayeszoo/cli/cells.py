@@ -27,8 +27,13 @@ _NUMBER = {
     rf"|[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+(?:[{mark}]\d*)?)$"
     for mark, other in _OTHER_MARK.items()
 }
-_TOTALS = r"(?i)^\W*(?:(?:.* )?(?:sub-?)?totals?(?: .*)?|sum|summe|gesamt|totale|totaal|合計|合计|итого)\W*$"
-_AVERAGES = r"(?i)^\W*(?:mean|average|avg|median|count|all|overall)\W*$"
+_TOTALS = r"(?i)^\W*(?:grand |sub-?)?totals?\W*$"
+# These may also be labels or remarks, so they count only at the end of a table, and if they do not recur.
+_FOOTERS = (
+    r"(?i)^\W*(?:(?:\S+ ){1,2}totals?|totals?(?: \S+){1,2}|sum|summe|gesamt|totale|totaal|合計|合计|итого"
+    r"|mean|average|avg|median|count|all|overall)\W*$"
+)
+_DATE_OR_TIME = r"\d+([-/.])\d+\1\d+|\d+:\d\d"
 
 
 def is_observation(text: str) -> bool:
@@ -38,7 +43,7 @@ def is_observation(text: str) -> bool:
 
 def is_quantity(text: str) -> bool:
     """Say whether a cell seems meant as a number or a bit, readable or not: 12, $12 and 12 kg, but not A12."""
-    return text.strip().lower() in BITS or bool(re.match(r"\W*\d", text))
+    return is_observation(text) or bool(re.match(r"\W*\d", text) and not re.match(_DATE_OR_TIME, text))
 
 
 def plain_label(text: str) -> str:
@@ -82,11 +87,19 @@ def _tidied(text: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(text)
 
 
-def _has(text: pa.Array, mark: str) -> bool:
-    """Say whether any cell holds a character, by one search of the bytes of all."""
+def _is_text(cells: pa.Array) -> bool:
+    return not any(
+        test(cells.type) for test in (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean)
+    )
+
+
+def _has(text: pa.Array, *parts: str) -> bool:
+    """Say whether any of these parts is in the cells, by a search of the bytes of them all."""
     _, offsets, data = text.buffers()
     start, end = np.frombuffer(offsets, np.int32)[[text.offset, text.offset + len(text)]]
-    return end > start and mark.encode() in data[start:end].to_pybytes()
+    joined = data[start:end].to_pybytes() if end > start else b""
+    # The search for one byte is many times faster, and clears most columns.
+    return any(part.encode()[0] in joined and part.encode() in joined for part in parts)
 
 
 class Block(NamedTuple):
@@ -135,6 +148,7 @@ class Reader:
         self._worded: dict[int, bool] = {}
         self._notes: dict[str, str] = {}
         self._first_skipped, self._gaps = "", 0
+        self._totals: list[int] = []
         self._sums = {column: np.zeros(3) for column in self.numeric}
 
     def place(self, row: int, column: int) -> str:
@@ -150,7 +164,7 @@ class Reader:
         with progress_bar(f"Reading {self.table.title}") as show:
             held = None
             for rows, is_last in self._filled_blocks():
-                block = self._observations(self._without_named_totals(rows) if is_last else rows)
+                block = self._observations(self._without_named_totals(rows, is_last))
                 show(rows.done)
                 # The last block is held back, because its last row may turn out to be the sum of the others.
                 if len(block.rows):
@@ -163,10 +177,12 @@ class Reader:
     def _filled_blocks(self) -> Iterator[tuple[Rows, bool]]:
         """Yield the blocks without their wholly empty rows, and whether each is the last."""
         held, last_row = None, 0
-        for rows in self.table.blocks():
+        for rows in self.table.blocks_ahead():
             for number, width in rows.ragged:
                 found = f"row {number} has {counted(width, 'cell')}, split at {self.table.separator!r}"
-                self._refuse_or_skip(1, f"{self.table.title}: {found}; expected {len(self.table.names)}")
+                self._refuse_or_skip(
+                    1, number, f"{self.table.title}: {found}; expected {len(self.table.names)}"
+                )
             if len((rows := self._without_empty_rows(rows)).numbers):
                 self._gaps += rows.numbers[-1] - (last_row or rows.numbers[0] - 1) - len(rows.numbers)
                 if held:
@@ -205,7 +221,9 @@ class Reader:
         column = next(column for column in good if not good[column][first])
         text = (as_text(rows.cells[column])[first].as_py() or "").strip()
         problem = f"is {text!r:.60}; expected {self._expected(column, text)}" if text else "is empty"
-        self._refuse_or_skip(int((~usable).sum()), f"{self.place(rows.numbers[first], column)} {problem}")
+        self._refuse_or_skip(
+            int((~usable).sum()), rows.numbers[first], f"{self.place(rows.numbers[first], column)} {problem}"
+        )
         return block.take(usable)
 
     def _expected(self, column: int, text: str) -> str:
@@ -215,17 +233,19 @@ class Reader:
             return f"a number with the decimal mark {self._mark!r} (see --decimal)"
         return "a finite number"
 
-    def _refuse_or_skip(self, count: int, problem: str) -> None:
+    def _refuse_or_skip(self, count: int, first_row: int, problem: str) -> None:
         if not self.options.skip_bad:
-            is_early = int(re.findall(r"row (\d+)", problem.removeprefix(self.table.title))[0]) < 8
-            title = " If a title stands above the header, give --header-row." if is_early else ""
+            top = self.table.top
+            above = (cell for row in top[self.table.header_row : first_row] for cell in row)
+            may_be_title = first_row <= len(top) and not any(map(is_observation, above))
+            title = " If a title stands above the header, give --header-row." if may_be_title else ""
             raise InputError(f"{problem}. Mend the row, or leave such rows out with --skip-bad.{title}")
         self.skipped += count
         self._first_skipped = self._first_skipped or problem
 
     def _settle_mark(self, rows: Rows) -> None:
         """Take the decimal mark that most cells need, once a block has any mark at all."""
-        columns = [c for c in self.numeric if _has(rows.cells[c], ".") or _has(rows.cells[c], ",")]
+        columns = [c for c in self.numeric if _has(rows.cells[c], ".", ",")]
         if self.table.separator != ";" and not any(_has(rows.cells[c], ",") for c in columns):
             self._mark = "." if columns else ""
             return
@@ -254,8 +274,7 @@ class Reader:
     def _numbers(self, rows: Rows, column: int) -> Array:
         """Return a column's numbers, with NaN for each cell that is not one."""
         cells, mark = rows.cells[column], self._mark or "."
-        kind = cells.type
-        if not (pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind)):
+        if _is_text(cells):
             cells = as_text(cells)
             if mark == "," and not _has(cells, "."):
                 cells = pc.replace_substring(cells, ",", ".")
@@ -283,30 +302,33 @@ class Reader:
             read = f"is {text[places[row]].as_py()!r}, read as {numbers[places[row]]:.15g}"
             self._notes.setdefault("thousands", f"{self.place(rows.numbers[row], column)} {read}")
         words = {word: _matches(text, f"(?i)^{word}$") for word in BITS}
-        if any(found.any() for found in words.values()):
+        if worded := np.logical_or.reduce(list(words.values()))[places].sum():
             # Among measurements, a stray "no" is not the number 0.
-            bits = np.logical_or.reduce([*words.values(), numbers == 0, numbers == 1])
-            if self._worded.setdefault(
-                column, bits[places].sum() > 9 * (~bits & np.isfinite(numbers))[places].sum()
-            ):
+            measured = (np.isfinite(numbers) & (numbers != 0) & (numbers != 1))[places].sum()
+            if self._worded.setdefault(column, worded > measured):
                 for word, found in words.items():
                     numbers[found] = BITS[word]
+                if measured:
+                    name = self.table.names[column]
+                    self._notes[f"words {column}"] = (
+                        f"read yes and no as 1 and 0 among the numbers of {name!r}"
+                    )
         return numbers[places]
 
-    def _without_named_totals(self, rows: Rows) -> Rows:
-        """Judge the rows of the last block that have a cell such as "Total", or that end it with "Mean"."""
+    def _without_named_totals(self, rows: Rows, is_last: bool) -> Rows:
+        """Judge rows that have a cell such as "Total", and a last row that has one such as "Mean"."""
         if self.options.totals == "keep":
             return rows
         totals, first = np.zeros(len(rows.numbers), dtype=bool), ""
         for column, cells in enumerate(rows.cells.columns):
+            if not _is_text(cells) or not (is_last or _has(cells := as_text(cells), "otal", "OTAL")):
+                continue
             text, places = _distinct(cells)
-            # A word that recurs is a label or a remark, unless the last row has it too.
-            once = np.bincount(places) == 1
-            named = _matches(text, _TOTALS)[places]
-            found = named & named[-_FOOTER_ROWS:].any() & (once[places] | named[-1])
-            found[-1] |= (once & _matches(text, _AVERAGES))[places[-1]]
+            found = _matches(text, _TOTALS)[places]
+            if is_last and np.count_nonzero(places == places[-1]) == 1:
+                found[-1] |= _matches(text[places[-1] :][:1], _FOOTERS)[0]
             if found.any() and not first:
-                at = int(np.flatnonzero(found)[-1])
+                at = int(np.argmax(found))
                 first = f"{self.place(rows.numbers[at], column)} is {text[places[at]].as_py()!r:.60}"
             totals |= found
         if not first:
@@ -316,7 +338,7 @@ class Reader:
 
     def _without_sums(self, block: Block) -> Block:
         """Judge a last row whose numbers are the sums of those above."""
-        if self.options.totals == "keep" or "totals" in self._notes:
+        if self.options.totals == "keep" or self._totals:
             return block
         for column in self.numeric:
             last = block.values[column][-1]
@@ -338,7 +360,7 @@ class Reader:
                 f"{found}, so it looks like a row of totals. "
                 "Leave it out with --totals drop, or count it as an observation with --totals keep."
             )
-        self._notes["totals"] = f"left out {counted(len(rows), 'row')} of totals: {listed(rows.tolist())}"
+        self._totals += rows.tolist()
 
     def _accepted(self, block: Block) -> Block:
         self.used += len(block.rows)
@@ -347,6 +369,10 @@ class Reader:
         return block
 
     def _finish(self) -> None:
+        if self.skipped and not self.used:
+            raise InputError(f"every row is bad. The first: {self._first_skipped}")
+        if self._totals:
+            note(f"left out {counted(len(self._totals), 'row')} of totals: row {listed(self._totals)}")
         if self.skipped:
             note(f"left out {counted(self.skipped, 'bad row')}. The first: {self._first_skipped}")
         if self._gaps and len(self.table.names) == 1:
@@ -363,9 +389,6 @@ class Reader:
                 )
         if not self.used:
             note(f"{self.table.title} has no rows of data")
-
-
-_FOOTER_ROWS = 3
 
 
 def _kept(rows: Rows, keep: Array) -> Rows:

@@ -58,7 +58,7 @@ def _check_one(asked: Request, options: dict[str, Any]) -> Any:
 def _check_all(options: dict[str, Any]) -> list[Any]:
     with progress_bar(f"Checking {len(ENTRIES)} models") as show:
         done = iter(range(1, len(ENTRIES) + 1))
-        return bz.check_zoo(progress=lambda _: show(next(done) / len(ENTRIES)), **options)
+        return bz.check_zoo(ENTRIES, progress=lambda _: show(next(done) / len(ENTRIES)), **options)
 
 
 def _print_one(report: Any) -> None:

@@ -3,13 +3,14 @@
 import csv
 import re
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from bayeszoo.analytic.core.errors import InputError, unknown_name
 from bayeszoo.cli.cells import as_text, folded, is_observation, is_quantity, plain_label
 from bayeszoo.cli.files import SEPARATORS, Table
 from bayeszoo.cli.terminal import listed, note
 
-_ROW_NAMES = re.compile(r"|#|id|no|n[or]|index|idx|row ?(names?|number)?|unnamed: 0|index level 0|.* id")
+_ROW_NAMES = re.compile(r"#|id|nr|idx|row ?(names?|number)?|unnamed: 0|index level 0|.* id")
 _SAMPLED_CELLS = 200
 
 
@@ -62,38 +63,53 @@ def choose(
 ) -> list[int]:
     """Return the columns that hold the observations, when the user has named none."""
     free = [i for i, name in enumerate(table.names) if i not in taken and (name or first_cells(table, i))]
-    chosen = free if labels else [i for i in free if any(map(is_quantity, first_cells(table, i)))] or free
-    if not chosen:
+    if not free:
         raise InputError(
             f"{table.title} has no column left for the observations; it has {listed(table.names)}"
         )
-    _require_header(table, chosen, labels=labels)
-    shown = listed(names_of(table, chosen))
+    _require_header(table, free, labels=labels)
+    # An unnamed column may be pandas' index or a name left out, so only its cells can tell.
+    chosen = [
+        i for i in free if not (_ROW_NAMES.fullmatch(folded(table.names[i])) or _is_index(table, i))
+    ] or free
+    if not labels:
+        chosen = [i for i in chosen if any(map(is_quantity, first_cells(table, i)))] or chosen
+    shown, others = listed(names_of(table, chosen)), names_of(table, [i for i in free if i not in chosen])
     if len(chosen) > 1 and not several:
         raise InputError(
             f"say which column of {table.title} holds the observations: --column with one of {shown}"
         )
-    for column in chosen:
-        if len(free) > 1 and _ROW_NAMES.fullmatch(folded(table.names[column])):
-            raise InputError(
-                f"column {listed(names_of(table, [column]))} of {table.title} seems only to number the rows. "
-                f"Name the columns to use after --column; there are {listed(names_of(table, free))}."
-            )
-    others = names_of(table, [i for i in free if i not in chosen])
+    if unnamed := [i + 1 for i in chosen if not table.names[i] and len(free) > 1]:
+        raise InputError(
+            f"column {unnamed[0]} of {table.title} has no name; name those to use after --column"
+        )
     if others or labels or (len(table.names) > 1 and not quiet):
-        left = f", and not {listed(others)}, where no number was found" if others else ""
+        left = f"; not {listed(others)}, taken for text or the rows' names" if others else ""
         note(f"using the column{'s' * (len(chosen) > 1)} {shown}{left}")
     return chosen
 
 
+def _is_index(table: Table, column: int) -> bool:
+    cells = first_cells(table, column)
+    return not table.names[column] and all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
+
+
 def require_one_table(table: Table) -> None:
-    """Refuse a title above a table, which would pass for the header of one column of decimal commas."""
-    if len(table.names) == 1 and table.reading.header_row is None and not table.reading.separator:
-        rows = _split_again(table)
-        for number, (row, below) in enumerate(zip(rows, rows[1:], strict=False), 1):
-            is_names = len(row) == len(below) > 1 and all(row) and not any(map(is_observation, row))
-            if is_names and any(map(is_observation, below)):
+    """Refuse a title above a table: a row of names stands below it, and is wider than it."""
+    if table.reading.header_row is not None or not table.header_row:
+        return
+    rows = _split_again(table) if len(table.names) == 1 else table.top
+    for number, (row, below) in enumerate(pairwise(rows), 1):
+        if any(map(is_observation, below)) and number >= table.header_row:
+            is_names = len(row) == len(below) and not any(map(is_observation, row))
+            if is_names and number > table.header_row and _filled(row) > _filled(table.names):
                 raise _header_lower_down(table, number)
+            if len(row) == len(below) and any(map(is_observation, row)):
+                return
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
 
 
 def _require_header(table: Table, chosen: Sequence[int], *, labels: bool) -> None:

@@ -10,6 +10,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import islice
@@ -32,6 +33,7 @@ _ONE_COLUMN = "\x1f"
 _BLOCK_BYTES = 1 << 20
 _BLOCK_CELLS = 1 << 18
 _TOP_ROWS = 50
+_TOP_CHARACTERS = 1 << 17
 
 
 class Rows(NamedTuple):
@@ -59,6 +61,15 @@ class Table(ABC):
     @abstractmethod
     def blocks(self) -> Iterator[Rows]:
         """Yield the rows below the header."""
+
+    def blocks_ahead(self) -> Iterator[Rows]:
+        """Yield the same rows, while another thread splits the next block."""
+        blocks = self.blocks()
+        with ThreadPoolExecutor(1) as thread:
+            coming = thread.submit(next, blocks, None)
+            while (rows := coming.result()) is not None:
+                coming = thread.submit(next, blocks, None)
+                yield rows
 
     @cached_property
     def sample(self) -> pa.RecordBatch | None:
@@ -88,7 +99,7 @@ class TextTable(Table):
     def __init__(self, path: Path, title: str, reading: Reading) -> None:
         super().__init__(path, title, reading)
         with self._opened() as (_, stream):
-            text = io.TextIOWrapper(stream, reading.encoding, newline="").read(_BLOCK_BYTES // 8)
+            text = io.TextIOWrapper(stream, reading.encoding, newline="").read(_TOP_CHARACTERS)
         text = text.removeprefix("\ufeff")
         if "\0" in text.partition("\n")[0]:
             raise self._not_text()
@@ -304,4 +315,6 @@ def open_table(name: str, reading: Reading) -> Iterator[Table]:
         if signature == b"\xd0\xcf\x11\xe0":
             raise InputError(f"{title} is an old (.xls) or encrypted workbook; save it as plain .xlsx or CSV")
         kind = {b"PAR1": ParquetTable, b"PK\x03\x04": Workbook}.get(signature, TextTable)
+        if reading.sheet is not None and kind is not Workbook:
+            raise InputError(f"{title} is not a workbook, so it has no --sheet")
         yield kind(path, title, reading)
