@@ -178,6 +178,7 @@ def _read_row(content: Json) -> Model:
         if np.shape(value) != np.shape(expected):
             raise InputError(f"{name.lstrip('_')} has shape {np.shape(value)}; expected {np.shape(expected)}")
         require(name, np.isfinite(value) | (value == expected), value, "a finite number")
+        require(name, value == vars(model)[name], value, "a value that the model can hold")
     sizes = {"column": 1, **likeness._sizes()}
     for dim, names in labels.items():
         if len(names) != sizes.get(dim):

@@ -11,7 +11,7 @@ from bayeszoo.analytic.core.types import Array, Law
 from bayeszoo.analytic.derived.axes import Axis, Placed
 from bayeszoo.analytic.derived.contest import continuous_contest, discrete_contest, whole_masses
 from bayeszoo.analytic.derived.differences import Difference, discrete_difference
-from bayeszoo.analytic.derived.mixed_law import is_discrete
+from bayeszoo.analytic.derived.mixed_law import is_circular, is_discrete
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +40,8 @@ class _Arms:
     """Distributions made ready, once, for any contest or difference among them."""
 
     def __init__(self, laws: Sequence[Law]) -> None:
+        if any(map(is_circular, laws)):
+            raise InputError("an angle has no order, so no arm's can be highest; compare draws from `sample`")
         if len(kinds := set(map(is_discrete, laws))) > 1:
             raise InputError("some arms are whole numbers and some are continuous; expected one kind")
         self.laws, self.axis = laws, None if kinds.pop() else Axis.for_laws(laws)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from bayeszoo.analytic import laws
+from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.linalg import lift
 from bayeszoo.analytic.core.types import Array, Law, Real
 
@@ -14,6 +15,11 @@ from bayeszoo.analytic.core.types import Array, Law, Real
 def is_discrete(law: Law) -> bool:
     """Say whether a distribution has masses, where others have a density."""
     return hasattr(getattr(law, "dist", None), "pmf")
+
+
+def is_circular(law: Law) -> bool:
+    """Say whether a distribution is over angles."""
+    return getattr(getattr(law, "dist", None), "circular", False)
 
 
 def _ranks(x: Array) -> Array:
@@ -109,9 +115,11 @@ class MixedLaw:
         return np.take_along_axis(draws, picks[None], axis=0)[0]
 
     def __repr__(self) -> str:
-        return f"MixedLaw(weights={self.weights.round(6).tolist()}, mean={self.mean()})"
+        return f"MixedLaw(weights={self.weights.round(6).tolist()})"
 
     def _each(self, method: str, *arguments: Any) -> Array:
+        if is_circular(self) and method != "logpdf":
+            raise InputError("a mixture of angles has a density and draws, but no one centre to measure from")
         return np.stack([getattr(law, method)(*arguments) for law in self.components], axis=-1)
 
     def _average(self, values: Array) -> Real:

@@ -1,0 +1,154 @@
+"""Empirical Bayes: the prior that makes the data of all groups most probable."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy
+
+from bayeszoo.analytic.core import linalg
+from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.statistics import Statistic
+from bayeszoo.analytic.core.types import Array, Real
+from bayeszoo.analytic.derived.batches import Model, labelled
+from bayeszoo.analytic.derived.groups import Groups, update_groups
+
+MOST_FREE_VALUES = 200
+# How far below one group's worth of data, in logarithms, the search may take a prior's strength.
+_WEAKEST = 30.0
+
+
+class _Knob(NamedTuple):
+    """Free values that set one piece of a prior's state; at 0 they give that of the pooled posterior.
+
+    `power` is how fast each grows with the log of the number of rows, and is 0 for a location.
+    """
+
+    power: Array
+    state: Callable[[Array, dict[str, Real]], Real]
+
+
+def _location_knob(pooled: Model, groups: int) -> _Knob:
+    loc = np.asarray(vars(pooled)["loc"])
+    # Steps are in units of one group's uncertainty, along its principal directions.
+    count = 50 + 4 * loc.size
+    draws = next(iter(pooled.sample(count, seed=0).values())).reshape(count, -1) - loc.ravel()
+    spread = linalg.triangular_root(draws) * np.sqrt(groups / count)
+    return _Knob(np.zeros(loc.size), lambda free, _: loc + (free @ spread).reshape(loc.shape))
+
+
+def _root_knob(root: Array) -> _Knob:
+    rows, columns = np.triu_indices(len(root))
+
+    def state(free: Array, _: dict[str, Real]) -> Real:
+        factor = np.zeros_like(root)
+        factor[rows, columns] = np.where(rows == columns, 1.0, free)
+        return np.exp(free[rows == columns])[:, None] * factor @ root
+
+    return _Knob((rows == columns) / 2, state)
+
+
+def _knob(name: str, pooled: Model, groups: int) -> _Knob:
+    values = vars(pooled)
+    value = np.asarray(values[name])
+    if name == "loc":
+        return _location_knob(pooled, groups)
+    if name.endswith("root"):
+        return _root_knob(value)
+    if name == "scale" and "sigma" in values:  # a standard deviation, which data shrink
+        return _Knob(np.array([0.5]), lambda free, _: value * np.exp(-free[0]))
+    if "count" in values and name != "count":  # a sum over pseudo-observations
+        mean = value / values["count"]
+        return _Knob(np.zeros(1), lambda free, state: state["count"] * (mean + free[0] * abs(mean) / 10))
+    floor = len(values["_root"]) - 1 if name == "df" else 0
+    return _Knob(
+        np.ones(value.size), lambda free, _: floor + (value - floor) * np.exp(free.reshape(value.shape))
+    )
+
+
+def _distinct(statistic: Statistic) -> tuple[Statistic, Array]:
+    """Return each different statistic once, and how many groups have it; small counts repeat a lot."""
+    fields = [field.reshape(len(field), -1) for name, field in vars(statistic).items() if name != "log_base"]
+    _, first, repeats = np.unique(np.hstack(fields), axis=0, return_index=True, return_counts=True)
+    return statistic[first], repeats
+
+
+def _minimum(cost: Callable[[Array], float], start: Array, bounds: Any, *, is_smooth: bool) -> Array:
+    if is_smooth:
+        options = {"ftol": 1e-15, "gtol": 1e-9, "maxiter": 1000, "maxfun": 10**6, "maxcor": 30}
+        result = scipy.optimize.minimize(
+            cost, start, method="L-BFGS-B", jac="3-point", bounds=bounds, options=options
+        )
+    else:
+        simplex = np.vstack([start, start - np.eye(len(start)) / 2])
+        options = {"xatol": 1e-7, "fatol": 1e-12, "maxiter": 5000, "initial_simplex": simplex}
+        result = scipy.optimize.minimize(cost, start, method="Nelder-Mead", bounds=bounds, options=options)
+    if result.nit >= options["maxiter"] or not np.isfinite(result.fun):
+        raise InputError("the search for the best prior did not converge; state a prior instead")
+    return np.asarray(result.x)
+
+
+def empirical_bayes(groups: Groups | Model, /, *data: Any, **known: Any) -> Model:
+    """Return the prior that maximises the evidence of all groups, Σ log p(rows of group g | prior).
+
+    Pass `Groups`, or the arguments of `update_groups`. `groups.with_prior(…)` then shrinks each group
+    towards the others. Where groups differ no more than chance would have it, the maximum is a prior of
+    infinite strength; the search stops at the strength of all the rows pooled.
+
+    >>> import bayeszoo as bz
+    >>> hits, tries = [0, 30, 12, 45, 8, 21], [12, 100, 100, 120, 90, 110]
+    >>> groups = bz.update_groups(bz.BetaBinomial(1, 1), hits, trials=tries, by=list("abcdef"))
+    >>> round(float(groups.with_prior(bz.empirical_bayes(groups))["a"].marginal().mean()), 2)
+    0.08
+    """
+    if data or known or not isinstance(groups, Groups):
+        groups = update_groups(groups, *data, **known)
+    if (count := int(np.count_nonzero(groups._statistic().count))) < 2:
+        raise InputError("there is one group; a prior can be fitted only across two or more")
+    pooled = groups.pooled()
+    pooled._require_proper("empirical prior")
+    # The size of a finite population is a fact, and stays as the prior had it.
+    facts = {name: vars(groups.prior)[name] for name in ("population", "found") if name in vars(pooled)}
+    knobs = {name: _knob(name, pooled, count) for name in pooled._state_names() if name not in facts}
+    power = np.concatenate([knob.power for knob in knobs.values()])
+    if len(power) > MOST_FREE_VALUES:
+        raise InputError(f"this prior has {len(power)} free values; at most {MOST_FREE_VALUES} can be fitted")
+    cuts = np.cumsum([len(knob.power) for knob in knobs.values()])[:-1]
+    statistic, repeats = _distinct(groups._statistic())
+    is_plain = "count" not in knobs and "upper" not in pooled.unknowns
+
+    def prior_at(free: Array) -> Model:
+        state = dict(facts)
+        for (name, knob), own in zip(knobs.items(), np.split(free, cuts), strict=True):
+            state[name] = knob.state(own, state)
+        return pooled._with(**state, _known_proper=is_plain)
+
+    def log_evidences(free: Array) -> Real:
+        with np.errstate(all="ignore"):
+            prior = prior_at(free)
+            return prior._log_evidence(statistic) if prior.is_proper else -np.inf
+
+    start = -power * np.log(count)
+    # Measured from the start, the cost is free of the data's units and of their number.
+    at_start = log_evidences(start)
+
+    def cost(free: Array) -> float:
+        return float(
+            np.nan_to_num(repeats @ (at_start - log_evidences(free)) / count, nan=np.inf, posinf=np.inf)
+        )
+
+    bounds = [(own - _WEAKEST * p, 0.0) if p else (None, None) for own, p in zip(start, power, strict=True)]
+    best = _minimum(cost, start, bounds, is_smooth=is_plain)
+    # Without a maximum, some strength, or all of them together, could go on falling at no cost.
+    least = cost(best)
+    for weaker in (power, *np.diag(power)[power > 0]):
+        if cost(best - 3 * weaker) < least + 1e-7:
+            raise InputError(
+                "these groups do not determine a prior: the evidence grows as it tends to an improper one. "
+                "That happens when groups have one row each, or an outcome never occurs. State a prior instead."
+            )
+    fitted = prior_at(best)._with(_known_proper=True)._settle()
+    if fitted._sizes():
+        return fitted
+    # The constructor puts scalars in their usual range, such as an angle between -pi and pi.
+    return labelled(type(fitted)(**fitted.hyperparameters, **fitted.constants), fitted._labels)
