@@ -1,0 +1,1 @@
+"""Bayesian mixtures of any conjugate row: exact, variational and Gibbs posteriors."""
