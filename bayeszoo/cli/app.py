@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.cli.options import Columns, FileName, Flag, Known, Reading, Several
@@ -286,6 +286,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 141
     except KeyboardInterrupt:
         return 130
+    except MissingArgumentError as error:
+        note(f"{error} Names of models and files go before the options; see --help.", "error")
+        return BAD_INPUT
     except (InputError, CycloptsError) as error:
         note(" ".join(str(error).split("\n")), "error")
         return BAD_INPUT

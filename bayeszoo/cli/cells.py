@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array
-from bayeszoo.cli.files import ParquetTable, Rows, Table
+from bayeszoo.cli.files import SEPARATORS, ParquetTable, Rows, Table
 from bayeszoo.cli.terminal import counted, listed, note, progress_bar
 
 BITS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
@@ -44,6 +44,13 @@ def is_observation(text: str) -> bool:
 def is_quantity(text: str) -> bool:
     """Say whether a cell seems meant as a number or a bit, readable or not: 12, $12 and 12 kg, but not A12."""
     return is_observation(text) or bool(re.match(r"\W*\d", text) and not re.match(_DATE_OR_TIME, text))
+
+
+def title_hint(table: Table, row: int) -> str:
+    """Return advice to add to an error, if no number stands between the header and the end of this row."""
+    cells = (cell for above in table.top[table.header_row : row] for cell in above)
+    may_be_title = row <= len(table.top) and not any(map(is_observation, cells))
+    return " If a title stands above the header, give --header-row." if may_be_title else ""
 
 
 def plain_label(text: str) -> str:
@@ -200,6 +207,8 @@ class Reader:
             # Alone on a line, "" is how programs write a missing value that must not pass for an empty row.
             if rows.cells.num_columns > 1:
                 blank |= _mask(pc.invert(pc.binary_length(cells).cast(pa.bool_())))
+            elif _has(cells, *SEPARATORS):
+                blank |= _matches(cells, f"^[{SEPARATORS} ]+$")
             if not (empty := empty & blank).any():
                 return rows
         return _kept(rows, ~empty)
@@ -235,10 +244,7 @@ class Reader:
 
     def _refuse_or_skip(self, count: int, first_row: int, problem: str) -> None:
         if not self.options.skip_bad:
-            top = self.table.top
-            above = (cell for row in top[self.table.header_row : first_row] for cell in row)
-            may_be_title = first_row <= len(top) and not any(map(is_observation, above))
-            title = " If a title stands above the header, give --header-row." if may_be_title else ""
+            title = title_hint(self.table, first_row)
             raise InputError(f"{problem}. Mend the row, or leave such rows out with --skip-bad.{title}")
         self.skipped += count
         self._first_skipped = self._first_skipped or problem

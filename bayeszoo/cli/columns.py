@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from bayeszoo.analytic.core.errors import InputError, unknown_name
-from bayeszoo.cli.cells import as_text, folded, is_observation, is_quantity, plain_label
+from bayeszoo.cli.cells import as_text, folded, is_observation, is_quantity, plain_label, title_hint
 from bayeszoo.cli.files import SEPARATORS, Table
 from bayeszoo.cli.terminal import listed, note
 
@@ -77,7 +77,8 @@ def choose(
     shown, others = listed(names_of(table, chosen)), names_of(table, [i for i in free if i not in chosen])
     if len(chosen) > 1 and not several:
         raise InputError(
-            f"say which column of {table.title} holds the observations: --column with one of {shown}"
+            f"say which column of {table.title} holds the observations: --column with one of {shown}."
+            + title_hint(table, table.header_row + 1)
         )
     if unnamed := [i + 1 for i in chosen if not table.names[i] and len(free) > 1]:
         raise InputError(

@@ -2,7 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -81,16 +82,16 @@ def refuse_regression_options(name: str, asked: Columns) -> None:
 
 def distinct(table: Table, layout: Layout) -> Layout:
     """Return the layout, if it uses no column twice and no two of one name."""
-    used = [column for group in layout.columns.values() for column in group]
-    for column in used:
-        if used.count(column) > 1:
-            raise InputError(
-                f"the column {table.names[column]!r} is given twice; each can play only one part"
-            )
+    for column in _repeated(column for group in layout.columns.values() for column in group):
+        raise InputError(f"the column {table.names[column]!r} is given twice; each can play only one part")
     for names in layout.labels(table).values():
-        if twice := {name for name in names if names.count(name) > 1}:
-            raise InputError(f"{table.title} has two columns named {listed(twice)}; rename one of them")
+        for name in _repeated(names):
+            raise InputError(f"{table.title} has two columns named {name!r}; rename one of them")
     return layout
+
+
+def _repeated[T](items: Iterable[T]) -> list[T]:
+    return [item for item, count in Counter(items).items() if count > 1]
 
 
 def _known_columns(
@@ -109,11 +110,7 @@ def _known_columns(
                 )
         elif argument not in accepted and (argument != "weights" or choice.mixing is not None):
             raise InputError(f"{choice.entry.name} takes no --{argument}")
-        elif (
-            re.fullmatch(r"-?[\d.]*\d\.?([eE][+-]?\d+)?", text)
-            and text.count(".") < 2
-            and not named.matching(table, text)
-        ):
+        elif re.fullmatch(r"-?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text) and not named.matching(table, text):
             fixed[argument] = float(text)
         else:
             given[argument] = [named.find(table, text)]
