@@ -11,6 +11,16 @@ import bayeszoo as bz
 from tests.latent.examples import COVARIANCE_TYPES, answers, clusters
 
 X, CENTRES = clusters()
+# These checks fit to numbers other than 0 and 1, which BernoulliMixture refuses unless it has a threshold.
+NOT_FOR_BITS = """
+all_zero_sample_weights_error dict_unchanged dont_overwrite_parameters dtype_object estimators_dtypes
+estimators_fit_returns_self estimators_overwrite_params estimators_pickle f_contiguous_array_estimator
+fit2d_1feature fit2d_1sample fit2d_predict1d fit_check_is_fitted fit_idempotent fit_score_takes_y
+methods_sample_order_invariance methods_subset_invariance n_features_in n_features_in_after_fitting
+pipeline_consistency positive_only_tag_during_fit readonly_memmap_input
+sample_weight_equivalence_on_dense_data sample_weights_list sample_weights_not_an_array
+sample_weights_not_overwritten sample_weights_pandas_series sample_weights_shape
+"""
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -40,6 +50,7 @@ def test_without_a_threshold_a_check_fails_only_for_feeding_values_that_are_not_
             assert "expected 0, 1 or NaN" in f"{error} {error.__cause__} {error.__context__}", result[
                 "check_name"
             ]
+            assert result["check_name"].removeprefix("check_") in NOT_FOR_BITS.split()
     assert any(result["status"] == "passed" for result in results)
 
 
