@@ -49,7 +49,9 @@ def summary_columns(law: Law, prob: float = 0.95, kind: Interval = "equal-tailed
     prob = parameters.probability("prob", prob)
     if kind not in get_args(Interval):
         raise unknown_name("kind of interval", kind, get_args(Interval))
-    lower, upper = shortest_interval(law, prob) if kind == "hdi" else law.interval(prob)
+    # An angle's law is symmetric, so its two kinds of interval are the same arc.
+    search = kind == "hdi" and not getattr(getattr(law, "dist", None), "circular", False)
+    lower, upper = shortest_interval(law, prob) if search else law.interval(prob)
     return {"mean": law.mean(), "sd": law.std(), "median": law.median(), "lower": lower, "upper": upper}
 
 

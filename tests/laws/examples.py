@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import bayeszoo as bz
+from bayeszoo.analytic.core.angles import wrap
 from bayeszoo.catalogue import ROWS, Entry
 
 BITS = Entry(
@@ -61,8 +62,17 @@ def is_discrete(law):
     return hasattr(law.dist, "pmf")
 
 
+def unwrapped(law, draws):
+    """Angles on the turn about their law's centre, where its quantiles lie; other draws as they are."""
+    if not getattr(law.dist, "circular", False):
+        return draws
+    assert np.all((draws > -np.pi) & (draws <= np.pi))
+    return law.mean() + wrap(draws - law.mean())
+
+
 def assert_draws_follow(law, draws):
     """At three quantiles of each element, as many draws lie below as the law says."""
+    draws = unwrapped(law, draws)
     for q in (0.1, 0.5, 0.9):
         point = law.ppf(q)
         assert_mean(draws <= point, np.clip(law.cdf(point), 0, 1))

@@ -5,7 +5,15 @@ import pytest
 from scipy import stats
 
 import bayeszoo as bz
-from tests.laws.examples import assert_draws_follow, assert_mean, call, is_discrete, over_rows, posterior
+from tests.laws.examples import (
+    assert_draws_follow,
+    assert_mean,
+    call,
+    is_discrete,
+    over_rows,
+    posterior,
+    unwrapped,
+)
 
 DRAWS = 20_000
 
@@ -26,6 +34,7 @@ def test_marginals_and_summary_agree_with_draws(entry):
         for label, index in model._elements(name).items():
             law, element, row = model.marginal(name, *index), draws[name][:, *index], table.loc[label]
             assert_draws_follow(law, element)
+            element = unwrapped(law, element)
             assert_mean(element, row["mean"])
             assert_mean((element - row["mean"]) ** 2, row["sd"] ** 2)
             np.testing.assert_allclose(row[["lower", "median", "upper"]], law.ppf([0.025, 0.5, 0.975]), 1e-7)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import bayeszoo as bz
+from bayeszoo.analytic.conjugate.shapes import PseudoObserved
 from tests.laws.examples import assert_same, call, over_rows, size
 from tests.shared import published, shared_table
 
@@ -22,6 +23,11 @@ def noninformative(prior, kind):
 
 def has_noninformative(prior):
     return type(prior)._noninformative.__func__ is not bz.Conjugate._noninformative.__func__
+
+
+def vaguest(prior):
+    """The reference prior, or the flat one for the rows that need quadrature, whose families lack Jeffreys'."""
+    return noninformative(prior, "flat" if isinstance(prior, PseudoObserved) else "reference")
 
 
 def implied_log_prior(entry, kind):
@@ -47,7 +53,7 @@ def test_the_reference_prior_of_a_spread_is_its_inverse_determinant(entry):
 
 @over_rows(has_noninformative)
 def test_one_row_at_a_time_passes_through_improper_states(entry):
-    model = prior = noninformative(entry.prior, "reference")
+    model = prior = vaguest(entry.prior)
     for row in range(size(entry)):
         assert repr(model)
         model = call(model.update, entry, [row])
@@ -55,9 +61,9 @@ def test_one_row_at_a_time_passes_through_improper_states(entry):
     assert_same(model, call(prior.update, entry), rtol=1e-10)
 
 
-@over_rows(lambda prior: has_noninformative(prior) and not noninformative(prior, "reference").is_proper)
+@over_rows(lambda prior: has_noninformative(prior) and not vaguest(prior).is_proper)
 def test_an_improper_distribution_says_what_it_lacks(entry):
-    prior = noninformative(entry.prior, "reference")
+    prior = vaguest(entry.prior)
     asks = [prior.sample, prior.summary, prior.mode, prior.entropy, prior.predictive]
     asks += [lambda: call(prior.log_evidence, entry), lambda: call(prior.log_predictive, entry)]
     for ask in asks:
@@ -65,9 +71,9 @@ def test_an_improper_distribution_says_what_it_lacks(entry):
             ask()
 
 
-@over_rows(lambda prior: has_noninformative(prior) and not noninformative(prior, "reference").is_proper)
+@over_rows(lambda prior: has_noninformative(prior) and not vaguest(prior).is_proper)
 def test_constructors_refuse_improper_values(entry):
-    prior = noninformative(entry.prior, "reference")
+    prior = vaguest(entry.prior)
     values = {name: prior.hyperparameters.get(name, np.inf) for name in prior.hyperparameter_names}
     with pytest.raises(bz.InputError):
         type(prior)(**values, **prior.constants)

@@ -16,6 +16,7 @@ from tests.laws.examples import (
     over_rows,
     posterior,
     size,
+    unwrapped,
 )
 
 
@@ -81,4 +82,4 @@ def test_predictive_agrees_with_its_own_draws_and_with_simulation(entry):
             deviations = draws - law.mean()
             assert_mean(deviations[:, :, None] * deviations[:, None, :], law.cov())
         elif np.all(np.isfinite(law.var())):
-            assert_mean(draws, law.mean())
+            assert_mean(unwrapped(law, draws), law.mean())
