@@ -65,6 +65,7 @@ from .analytic.derived.groups import Groups as Groups, update_groups as update_g
 from .analytic.derived.paths import Path as Path, update_path as update_path
 from .analytic.derived.prior_mixture import PriorMixture as PriorMixture
 from .analytic.derived.scores import Scores as Scores, kfold as kfold, loo as loo
+from .analytic.exponential.custom import OneParameterFamily as OneParameterFamily
 from .analytic.exponential.view import (
     ExponentialFamily as ExponentialFamily,
     exponential_family as exponential_family,
