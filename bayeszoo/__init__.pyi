@@ -95,6 +95,7 @@ from .analytic.methods.neighbors import (
 )
 from .analytic.methods.network import BackpropNetwork as BackpropNetwork
 from .analytic.methods.perceptron import Perceptron as Perceptron
+from .analytic.methods.selection import compare_degrees as compare_degrees
 from .checks.assertion import assert_passes as assert_passes
 from .checks.calibration import Calibration as Calibration, calibrate as calibrate
 from .checks.claims import check_model as check_model
