@@ -80,7 +80,7 @@ class PseudoObserved[S: Statistic](Conjugate[S]):
         return self._family().log_predictive(z) + log_slope
 
     def _log_predictive_alone(self, x: Array) -> Real:
-        return self._family().curve(None).logpdf(x)
+        return self._family().curve(None).logpdf(x, once=True)
 
     def _mle(self, s: S) -> dict[str, Real]:
         kernel = self._kernel_of(s)

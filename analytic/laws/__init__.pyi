@@ -14,6 +14,7 @@ from .discrete import (
     gamma_poisson as gamma_poisson,
 )
 from .from_curves import circular as circular, tabulated as tabulated
+from .from_masses import counted as counted
 from .joint import Joint as Joint
 from .matrix_elements import (
     inverse_wishart_element as inverse_wishart_element,

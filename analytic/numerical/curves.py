@@ -11,8 +11,8 @@ from bayeszoo.analytic.core.types import Array, Real
 from bayeszoo.analytic.numerical.integration import NEGLIGIBLE, LogFunction, Rule, evaluate, integrate
 from bayeszoo.analytic.numerical.links import TURN, Link
 
-# For more points than this, a costly density is read from its spline wherever that reaches.
-_MOST_DIRECT = 1000
+# A spline costs about as much as this many direct evaluations.
+_MOST_DIRECT = 500
 
 
 class _Tail(NamedTuple):
@@ -60,11 +60,15 @@ class Curve:
         """Return the curve of an angle whose log density is even."""
         return cls(lambda u: log_density(TURN.from_line(u)) + TURN.log_slope(u), TURN, 0.0, 1.5, costly)
 
-    def logpdf(self, x: Array) -> Array:
-        """Return the log density of x, which must lie in the interval."""
+    def logpdf(self, x: Array, *, once: bool = False) -> Array:
+        """Return the log density of x, which must lie in the interval.
+
+        A costly density is read from its spline wherever that reaches, unless it is wanted just `once`, at
+        too few points to repay making the spline.
+        """
         u = np.ravel(self.link.to_line(x))
         values, direct = np.empty(u.shape), np.ones(u.shape, dtype=bool)
-        if self.costly and len(u) > _MOST_DIRECT:
+        if self.costly and not (once and len(u) <= _MOST_DIRECT):
             t = self._rule.coordinate(u)
             # A spline is least accurate near its ends.
             direct = (t < self._spline.t[14]) | (t > self._spline.t[-15])

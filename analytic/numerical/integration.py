@@ -176,14 +176,29 @@ def integrate(
     return rule
 
 
+def _ranked(bits: Array) -> Array:
+    """Map the bit patterns of floats to integers in the floats' own order."""
+    return np.where(bits < 0, -(bits & np.iinfo(np.int64).max), bits)
+
+
 @np.errstate(all="ignore")
+def first_above(rising: Callable[[Array], Array], low: float, high: float, shape: tuple[int, ...]) -> Array:
+    """Return where a rising function reaches 0, to the last bit, or the end that it would have to pass."""
+
+    def number(rank: Array) -> Array:
+        return np.copysign(np.asarray(np.abs(rank)).view(float), rank)
+
+    # Bisecting the ranks of the floats settles the exponent first, so no scale is assumed.
+    first, last = _ranked(np.array([low, high], dtype=float).view(np.int64))
+    below, above = np.full(shape, first), np.full(shape, last)
+    for _ in range(64):
+        middle = (below >> 1) + (above >> 1) + (below & above & 1)
+        reached = rising(number(middle)) >= 0
+        below, above = np.where(reached, below, middle), np.where(reached, middle, above)
+    return np.where(below == first, low, number(above))
+
+
 def positive_root(falling: Callable[[Array], Array], shape: tuple[int, ...]) -> Array:
-    """Return where a falling function crosses 0, to the last bit; 0 or infinity if it does not."""
-    # Positive floats are ordered as their bit patterns are, so this bisects the exponent first.
-    least, most = np.array([1e-300, 1e300]).view(np.int64)
-    low, high = np.full(shape, least), np.full(shape, most)
-    for _ in range(63):
-        middle = np.asarray(low + (high - low) // 2)
-        above = falling(middle.view(float)) > 0
-        low, high = np.where(above, middle, low), np.where(above, high, middle)
-    return np.where(low == least, 0.0, np.where(high == most, np.inf, high.view(float)))
+    """Return where a falling function of a positive number crosses 0; 0 or infinity if it does not."""
+    root = first_above(lambda x: -falling(x), 1e-300, 1e300, shape)
+    return np.where(root == 1e-300, 0.0, np.where(root == 1e300, np.inf, root))
