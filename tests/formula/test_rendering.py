@@ -43,6 +43,11 @@ def test_terminal_and_notebook_views(report):
             assert expected in text
 
 
+def test_a_name_cannot_command_the_terminal():
+    data = pd.DataFrame({"\x1b[2J": [1.0, 2.0]})
+    assert "mu[\\x1b[2J]" in str(bz.check(bz.NormalWishart([0], 1, 4, [[1]]), data, mcmc=False))
+
+
 def test_a_large_offset_keeps_the_digits_that_differ():
     report = bz.check(bz.NormalMean(1e6, 1, sigma=1), [1e6 + 0.5], mcmc=False)
     assert "1000000.25" in str(report)

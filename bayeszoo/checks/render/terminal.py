@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bayeszoo.checks.render.words import cells
+from bayeszoo.text import printable
 
 if TYPE_CHECKING:
     from bayeszoo.checks.report import Report
@@ -26,16 +27,18 @@ def plain_text(report: "Report") -> str:
 def terminal_view(report: "Report") -> Group:
     """Return the verdict, the table and the meaning of its diagnostics."""
     verdict = (report.verdict, VERDICT_STYLES[report.verdict])
-    parts: list[RenderableType] = [Text.assemble((f"{report.name}: ", "bold"), verdict, f". {report.reason}")]
-    parts += [Text(note) for note in report.notes]
+    name, reason = printable(report.name), printable(report.reason)
+    parts: list[RenderableType] = [Text.assemble((f"{name}: ", "bold"), verdict, f". {reason}")]
+    parts += [Text(printable(note)) for note in report.notes]
     header, rows = cells(report)
     if rows:
-        table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
-        for position, title in enumerate(header):
-            # Folding keeps every digit in a narrow terminal, where the default would cut them off.
-            table.add_column(title, justify="left" if position < 2 else "right", overflow="fold")
-        for row in rows:
-            table.add_row(*map(Text, row))
+        table = Table(box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False)
+        # Folding keeps every digit in a narrow terminal, where the default would cut them off.
+        table.add_column("exact", overflow="fold")
+        for title in header[2:]:
+            table.add_column(title, justify="right", overflow="fold")
+        for quantity, source, *figures in rows:
+            table.add_row(Text(printable(quantity) or f"  by {source}"), *figures)
         parts.append(table)
     parts += [
         Text.assemble((f"{term}: ", "bold"), text, style="dim") for term, text in report.explanation.items()
