@@ -5,6 +5,7 @@ published summary, `update(n=9, mean=1.8, sd=0.13)`, where sd has the usual n - 
 """
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from bayeszoo.analytic import laws
 from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.data import Data, single_column
 from bayeszoo.analytic.core.model import Conjugate
-from bayeszoo.analytic.core.numbers import require
+from bayeszoo.analytic.core.numbers import Names, as_array, require
 from bayeszoo.analytic.core.parameters import positive, real
 from bayeszoo.analytic.core.pools import Pool
 from bayeszoo.analytic.core.special import (
@@ -25,6 +26,7 @@ from bayeszoo.analytic.core.special import (
     weighted_mean,
 )
 from bayeszoo.analytic.core.statistics import Moments
+from bayeszoo.analytic.core.streams import is_stream
 from bayeszoo.analytic.core.types import Array, Law, Real, Values
 from bayeszoo.analytic.families.gamma import Gamma, InverseGamma
 from bayeszoo.analytic.families.normal import Normal
@@ -39,6 +41,20 @@ class NormalData(Conjugate[Moments]):
 
     def _read(self, x: Any) -> Data:
         return single_column(x)
+
+    def _gather(
+        self, data: tuple[Any, ...], known: Mapping[str, Any], *, scored: bool
+    ) -> tuple[Moments | None, Mapping[str, Names]]:
+        # Any value that is not finite spoils the moments. So finite moments vouch for a column of floats,
+        # which saves a pass over memory; otherwise the usual route finds the bad row.
+        is_lone = len(data) == 1 and not known and not is_stream(data, known)
+        if is_lone and type(self)._read is NormalData._read and hasattr(data[0], "dtype"):
+            x, names = as_array("x", data[0])
+            if x.dtype == np.float64 and x.ndim == 1 and len(x):
+                rows = Data.of({"column": names}, x=x)
+                if np.isfinite((moments := self._pooled(rows, scored=scored)).scatter):
+                    return moments, rows.labels
+        return super()._gather(data, known, scored=scored)
 
     def _statistic(self, data: Data, pool: Pool) -> Moments:
         return Moments.of(pool, data["x"])

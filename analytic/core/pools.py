@@ -91,6 +91,16 @@ class Together(Pool):
         """The weighted number of rows."""
         return np.float64(self.rows if self.weights is None else self.weights.sum())
 
+    def moments(self, x: Array) -> tuple[Real, Real]:
+        """Return the mean and sum of squared deviations, with few calls since long data make many blocks."""
+        if self.weights is not None or self.rows == 0:
+            return super().moments(x)
+        centre = self.rough_mean(x)
+        deviation = x - centre
+        # The deviations sum to little, so they can do without the slower, pairwise sum.
+        correction = np.einsum("i->", deviation) / self.rows
+        return centre + correction, np.maximum(deviation @ deviation - self.rows * correction**2, 0.0)
+
     def rough_mean(self, values: Array) -> Real:
         """Return the mean of an evenly spaced sample, which saves a pass."""
         if self.weights is not None or self.rows == 0:
