@@ -153,8 +153,11 @@ def _validated_likeness(model: Model) -> Model:
             raise InputError(f"{name.lstrip('_')} is not the triangular root of a matrix")
         # An ill-conditioned root is valid even where its matrix, once rounded, is not positive definite.
         identities[name] = np.eye(len(root))
-    if model.is_proper:
-        plain = model._with(**identities, _labels={}, _known_proper=True)
+    plain = model._with(**identities, _labels={})
+    if model._known_proper and not plain._family().proper():
+        raise InputError(f"its values are not those of a proper {kind.__name__}")
+    # Sums of pseudo-observations may round to a constructor's bound, and their state holds what was lost.
+    if model.is_proper and "count" not in kind.hyperparameter_names:
         return kind(**plain.hyperparameters, **plain.constants)
     options = {"n_features": "feature", "n_outputs": "output", "n_categories": "category"}
     accepted, sizes = inspect.signature(kind._noninformative).parameters, model._sizes()

@@ -83,22 +83,29 @@ def _strength(mass: Callable[[Real], Real], prob: float) -> float:
             raise InputError(
                 f"no prior of this family puts {prob:g} of its mass in that interval; restate it"
             )
-        bracket = _LOG_STRENGTHS[crossings[0] : crossings[0] + 2]
+        # A little wider than the step, in case the answer lies on its end.
+        bracket = _LOG_STRENGTHS[crossings[0] : crossings[0] + 2] + [1e-6, -1e-6]
         return float(np.exp(optimize.brentq(lambda log: mass(np.exp(log)) - prob, *bracket, xtol=1e-14)))
 
 
 def _fit(shape: _Shape, interval: Any, mean: Any, prob: float, argument: str = "interval") -> _Pair:
     lower, upper = _interval(argument, interval, shape.support)
-    if mean is not None or shape.with_quantile is None:
+    if mean is not None or (with_quantile := shape.with_quantile) is None:
         centre = _mean((lower + upper) / 2 if mean is None else mean, lower, upper)
-        member: Callable[[Real], _Pair] = lambda s: shape.with_mean(s, centre)  # noqa: E731
-    elif lower in shape.support or upper in shape.support:
+
+        def mass(s: Real) -> Real:
+            return shape.cdf(*shape.with_mean(s, centre), upper) - shape.cdf(
+                *shape.with_mean(s, centre), lower
+            )
+
+        return shape.with_mean(_strength(mass, prob), centre)
+    if lower in shape.support or upper in shape.support:
         raise InputError(
             f"{argument} reaches the edge of what is possible, so it has no tail there; give a mean"
         )
-    else:
-        member = partial(lambda at, s: at(s, lower, (1 - prob) / 2), shape.with_quantile)
-    return member(_strength(lambda s: shape.cdf(*member(s), upper) - shape.cdf(*member(s), lower), prob))
+    tail = (1 - prob) / 2
+    strength = _strength(lambda s: shape.cdf(*with_quantile(s, lower, tail), upper) - tail, prob)
+    return with_quantile(strength, lower, tail)
 
 
 def _location(interval: Any, mean: Any, prob: float, cdf: Callable[[Real], Real]) -> _Pair:

@@ -8,9 +8,11 @@ import scipy
 
 from bayeszoo.analytic.core import linalg
 from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.special import share
 from bayeszoo.analytic.core.statistics import Statistic
 from bayeszoo.analytic.core.types import Array, Real
 from bayeszoo.analytic.derived.batches import Model, labelled
+from bayeszoo.analytic.derived.conversions import family_name
 from bayeszoo.analytic.derived.groups import Groups, update_groups
 
 MOST_FREE_VALUES = 200
@@ -48,18 +50,19 @@ def _root_knob(root: Array) -> _Knob:
     return _Knob((rows == columns) / 2, state)
 
 
-def _knob(name: str, pooled: Model, groups: int) -> _Knob:
+def _knob(name: str, pooled: Model, groups: Groups) -> _Knob:
     values = vars(pooled)
     value = np.asarray(values[name])
     if name == "loc":
-        return _location_knob(pooled, groups)
+        return _location_knob(pooled, len(groups))
     if name.endswith("root"):
         return _root_knob(value)
     if name == "scale" and "sigma" in values:  # a standard deviation, which data shrink
         return _Knob(np.array([0.5]), lambda free, _: value * np.exp(-free[0]))
-    if "count" in values and name != "count":  # a sum over pseudo-observations
-        mean = value / values["count"]
-        return _Knob(np.zeros(1), lambda free, state: state["count"] * (mean + free[0] * abs(mean) / 10))
+    if "count" in values and name != "count":  # a sum over pseudo-observations, free through their mean
+        own = groups.hyperparameters
+        mean, step = value / values["count"], np.nanstd(share(own[name], own["count"]))
+        return _Knob(np.zeros(1), lambda free, state: state["count"] * (mean + free[0] * step))
     floor = len(values["_root"]) - 1 if name == "df" else 0
     return _Knob(
         np.ones(value.size), lambda free, _: floor + (value - floor) * np.exp(free.reshape(value.shape))
@@ -81,11 +84,38 @@ def _minimum(cost: Callable[[Array], float], start: Array, bounds: Any, *, is_sm
         )
     else:
         simplex = np.vstack([start, start - np.eye(len(start)) / 2])
-        options = {"xatol": 1e-7, "fatol": 1e-12, "maxiter": 5000, "initial_simplex": simplex}
+        options = {"xatol": 1e-4, "fatol": 1e-8, "maxiter": 2000, "initial_simplex": simplex}
         result = scipy.optimize.minimize(cost, start, method="Nelder-Mead", bounds=bounds, options=options)
     if result.nit >= options["maxiter"] or not np.isfinite(result.fun):
         raise InputError("the search for the best prior did not converge; state a prior instead")
     return np.asarray(result.x)
+
+
+class _Candidates:
+    """The priors among which to search, each given by a vector of free values."""
+
+    def __init__(self, groups: Groups) -> None:
+        prior, self._facts = groups.prior, {}
+        if "population" in prior.hyperparameter_names:
+            # Each group has a population of its own, whose size is a fact and is not fitted.
+            self._facts = {name: vars(prior)[name] for name in ("population", "found")}
+            groups = groups.with_prior(prior._with(population=self._facts["population"] * len(groups)))
+        self._pooled = groups.pooled()
+        self._pooled._require_proper("empirical prior")
+        # Sums over pseudo-observations constrain each other, so only a constructor can judge them.
+        self._has_sums = "count" in prior.hyperparameter_names
+        self.is_smooth = not self._has_sums and family_name(type(prior)) != "Pareto"
+        names = prior.hyperparameter_names if self._has_sums else prior._state_names()
+        self._knobs = {name: _knob(name, self._pooled, groups) for name in names if name not in self._facts}
+        self.power = np.concatenate([knob.power for knob in self._knobs.values()])
+
+    def prior(self, free: Array) -> Model:
+        state = dict(self._facts)
+        for name, knob in self._knobs.items():
+            state[name], free = knob.state(free[: len(knob.power)], state), free[len(knob.power) :]
+        if self._has_sums:
+            return type(self._pooled)(**state, **self._pooled.constants)
+        return self._pooled._with(**state, _known_proper=True)
 
 
 def empirical_bayes(groups: Groups | Model, /, *data: Any, **known: Any) -> Model:
@@ -99,46 +129,30 @@ def empirical_bayes(groups: Groups | Model, /, *data: Any, **known: Any) -> Mode
     >>> hits, tries = [0, 30, 12, 45, 8, 21], [12, 100, 100, 120, 90, 110]
     >>> groups = bz.update_groups(bz.BetaBinomial(1, 1), hits, trials=tries, by=list("abcdef"))
     >>> round(float(groups.with_prior(bz.empirical_bayes(groups))["a"].marginal().mean()), 2)
-    0.08
+    0.1
     """
     if data or known or not isinstance(groups, Groups):
         groups = update_groups(groups, *data, **known)
     if (count := int(np.count_nonzero(groups._statistic().count))) < 2:
         raise InputError("there is one group; a prior can be fitted only across two or more")
-    pooled = groups.pooled()
-    pooled._require_proper("empirical prior")
-    # The size of a finite population is a fact, and stays as the prior had it.
-    facts = {name: vars(groups.prior)[name] for name in ("population", "found") if name in vars(pooled)}
-    knobs = {name: _knob(name, pooled, count) for name in pooled._state_names() if name not in facts}
-    power = np.concatenate([knob.power for knob in knobs.values()])
-    if len(power) > MOST_FREE_VALUES:
+    candidates = _Candidates(groups)
+    if len(power := candidates.power) > MOST_FREE_VALUES:
         raise InputError(f"this prior has {len(power)} free values; at most {MOST_FREE_VALUES} can be fitted")
-    cuts = np.cumsum([len(knob.power) for knob in knobs.values()])[:-1]
     statistic, repeats = _distinct(groups._statistic())
-    is_plain = "count" not in knobs and "upper" not in pooled.unknowns
-
-    def prior_at(free: Array) -> Model:
-        state = dict(facts)
-        for (name, knob), own in zip(knobs.items(), np.split(free, cuts), strict=True):
-            state[name] = knob.state(own, state)
-        return pooled._with(**state, _known_proper=is_plain)
-
-    def log_evidences(free: Array) -> Real:
-        with np.errstate(all="ignore"):
-            prior = prior_at(free)
-            return prior._log_evidence(statistic) if prior.is_proper else -np.inf
-
     start = -power * np.log(count)
     # Measured from the start, the cost is free of the data's units and of their number.
-    at_start = log_evidences(start)
+    at_start = candidates.prior(start)._log_evidence(statistic)
 
     def cost(free: Array) -> float:
-        return float(
-            np.nan_to_num(repeats @ (at_start - log_evidences(free)) / count, nan=np.inf, posinf=np.inf)
-        )
+        try:
+            with np.errstate(all="ignore"):
+                loss = repeats @ (at_start - candidates.prior(free)._log_evidence(statistic)) / count
+        except InputError:
+            return np.inf
+        return float(loss) if np.isfinite(loss) else np.inf
 
     bounds = [(own - _WEAKEST * p, 0.0) if p else (None, None) for own, p in zip(start, power, strict=True)]
-    best = _minimum(cost, start, bounds, is_smooth=is_plain)
+    best = _minimum(cost, start, bounds, is_smooth=candidates.is_smooth)
     # Without a maximum, some strength, or all of them together, could go on falling at no cost.
     least = cost(best)
     for weaker in (power, *np.diag(power)[power > 0]):
@@ -147,8 +161,8 @@ def empirical_bayes(groups: Groups | Model, /, *data: Any, **known: Any) -> Mode
                 "these groups do not determine a prior: the evidence grows as it tends to an improper one. "
                 "That happens when groups have one row each, or an outcome never occurs. State a prior instead."
             )
-    fitted = prior_at(best)._with(_known_proper=True)._settle()
+    fitted = candidates.prior(best)._settle()
     if fitted._sizes():
         return fitted
     # The constructor puts scalars in their usual range, such as an angle between -pi and pi.
-    return labelled(type(fitted)(**fitted.hyperparameters, **fitted.constants), fitted._labels)
+    return labelled(type(fitted)(**fitted.hyperparameters, **fitted.constants), groups.prior._labels)

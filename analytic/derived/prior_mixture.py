@@ -31,7 +31,7 @@ class PriorMixture:
     >>> import bayeszoo as bz
     >>> fair_or_not = bz.PriorMixture([bz.BetaBernoulli(50, 50), bz.BetaBernoulli(1, 1)], [0.9, 0.1])
     >>> fair_or_not.update(successes=18, trials=20).weights.round(3)
-    array([0.564, 0.436])
+    array([0.084, 0.916])
     """
 
     def __init__(self, components: Iterable[Model], weights: Any = None) -> None:

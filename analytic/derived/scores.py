@@ -31,7 +31,8 @@ class Scores:
     @property
     def se(self) -> float:
         """The standard error of that sum, sqrt(n · variance), as ArviZ gives it."""
-        return float(np.sqrt(len(self.pointwise) * self.pointwise.var()))
+        rows = len(self.pointwise)
+        return float(np.sqrt(rows * self.pointwise.var(ddof=1))) if rows > 1 else np.nan
 
     def __sub__(self, other: "Scores") -> "Scores":
         if len(self.pointwise) != len(other.pointwise):
