@@ -17,6 +17,7 @@ from bayeszoo.analytic.core.model import Conjugate
 from bayeszoo.analytic.core.numbers import Names
 from bayeszoo.analytic.core.special import proportions
 from bayeszoo.analytic.core.types import Array, Values
+from bayeszoo.analytic.exponential.view import exponential_family
 from bayeszoo.analytic.families.dirichlet import Beta, Dirichlet
 from bayeszoo.analytic.methods.arguments import accepted
 from bayeszoo.analytic.methods.expectation import draws
@@ -157,25 +158,25 @@ class ClassFactor:
         )
         return np.asarray(logs.sum(axis=1))
 
-    def _view(self) -> Any:
-        from bayeszoo.analytic.exponential.view import exponential_family
-
-        return exponential_family(self.prior)
-
     def natural_parameters(self) -> Array | None:
         """Return each class's weights on `statistics`, or None if this factor's log is not linear in them."""
         if self.values is None or self.prior.observed == "y":
             return None
+        if isinstance(self.prior, DirichletMultinomial):
+            # The rows' totals differ, so every count is needed; the minimal form leaves out the last.
+            return None if self._products is None else self._in_column_order(self._products[0])
         try:
             with np.errstate(all="ignore"):
-                eta = self._view().natural(self.values)
+                eta = exponential_family(self.prior).natural(self.values)
         except InputError:  # not an exponential family, or an estimate on the edge of one
             return None
         return self._in_column_order(eta.reshape(len(eta), -1)) if np.isfinite(eta).all() else None
 
     def statistics(self, X: Array) -> Array:
         """Return the sufficient statistics of each row, copy by copy."""
-        u = self._view().statistic(*self._arguments(X), **self._given)
+        if isinstance(self.prior, DirichletMultinomial):
+            return self._in_column_order(self._read(X)["x"])
+        u = exponential_family(self.prior).statistic(*self._arguments(X), **self._given)
         return self._in_column_order(u.reshape(len(X), -1))
 
     def _in_column_order(self, terms: Array) -> Array:

@@ -68,7 +68,12 @@ def outcomes(law: Law) -> Array:
 
 
 def expectation(
-    law: Law, f: Callable[[Array], Array], kinks: Iterable[float] = (), *, reach: float = 0
+    law: Law,
+    f: Callable[[Array], Array],
+    kinks: Iterable[float] = (),
+    *,
+    reach: float = 0,
+    rtol: float = 1e-11,
 ) -> float:
     """Return E f(x), by a sum or by quadrature over quantiles, which knows nothing of the units of x.
 
@@ -102,7 +107,7 @@ def expectation(
                 lambda u, quantile=quantile: at_quantiles(u, quantile),
                 cuts[:-1],
                 cuts[1:],
-                rtol=1e-11,
+                rtol=rtol,
                 maxlevel=7,
             )
         total += parts.integral.sum()

@@ -15,6 +15,7 @@ from bayeszoo.analytic.core.linalg import log_determinant, root_of
 from bayeszoo.analytic.core.model import Conjugate
 from bayeszoo.analytic.core.parameters import positive_definite, whole
 from bayeszoo.analytic.core.types import Array, Law, Real, Seed
+from bayeszoo.analytic.derived import comparison
 from bayeszoo.analytic.methods.arguments import distribution, labels_of, numbers, option
 from bayeszoo.analytic.methods.coding import Code, huffman_code
 from bayeszoo.analytic.methods.expectation import (
@@ -140,7 +141,7 @@ def gaussian_mutual_information(cov: Any, first: int = 1, unit: str = "nats") ->
 def kl_divergence(p: Any, q: Any, unit: str = "nats") -> float:
     """Return KL(p ‖ q) = E_p log(p / q), which is infinite if p allows what q does not.
 
-    p and q are two tables, scalar distributions, multivariate normals, or models of one class.
+    p and q are two tables, scalar distributions, multivariate normals, or models of one family.
 
     >>> import bayeszoo as bz
     >>> from scipy.stats import norm
@@ -152,10 +153,8 @@ def kl_divergence(p: Any, q: Any, unit: str = "nats") -> float:
         if first.shape != second.shape:
             raise InputError(f"p has shape {first.shape} and q {second.shape}; expected the same")
         nats = rel_entr(first, second).sum()
-    elif isinstance(p, Distribution) and type(p) is type(q):
-        if p.coords != q.coords:
-            raise InputError(f"p has the dimensions {p.coords} and q {q.coords}; expected the same")
-        nats = p._proper_family("KL divergence").kl_divergence(q._proper_family("KL divergence"))
+    elif isinstance(p, Conjugate) and isinstance(q, Conjugate):
+        nats = comparison.kl_divergence(p, q)
     elif is_law(p) and is_law(q) and is_discrete(p) == is_discrete(q):
         gaussians = hasattr(p, "cov_object") and hasattr(q, "cov_object")
         nats = _between_gaussians(p, q) if gaussians else _between_scalars(p, q)

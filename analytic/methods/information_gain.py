@@ -44,7 +44,7 @@ def _mean(law: Law, f: Callable[[Array], Array], n_draws: int, rng: np.random.Ge
         return float(f(draws(law, n_draws, rng)).mean())
     if is_discrete(law):
         return expectation(law, f)
-    # The model would refuse the extremes that quadrature visits, which round to its support's ends or overflow.
+    # The model would refuse the extremes that quadrature visits, which round to an end or overflow.
     ends = np.array(law.support(), dtype=float)
     low, high = np.clip(np.nextafter(ends, ends[::-1]), -1e290, 1e290)
     with np.errstate(over="ignore"):
@@ -53,4 +53,4 @@ def _mean(law: Law, f: Callable[[Array], Array], n_draws: int, rng: np.random.Ge
         raise InputError(
             "prior: its predictive reaches beyond float64; update it with a few observations first"
         )
-    return expectation(law, lambda x: f(np.clip(x, low, high)), reach=1e-13)
+    return expectation(law, lambda x: f(np.clip(x, low, high)), reach=1e-13, rtol=1e-8)

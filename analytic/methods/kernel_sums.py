@@ -47,6 +47,10 @@ def _exp_in_place(exponents: Array) -> Array:
 def _sums_by_products(queries: Array, points: Array, skipped: Array | None) -> Array:
     """Get a block's exponents from one matrix product: (q, -|q|²/2, 1) · (x, 1, -|x|²/2)."""
     query_squares, point_squares = (np.einsum("ij,ij->i", a, a) for a in (queries, points))
+    # With the points shortest first too, few blocks need the guard against underflow.
+    order = np.argsort(point_squares)
+    points, point_squares = points[order], point_squares[order]
+    skipped = None if skipped is None else np.argsort(order)[skipped]
     left = np.column_stack([queries, -query_squares / 2, np.ones(len(queries))])
     sums = np.zeros(len(queries))
     for first in range(0, len(points), _WIDTH):
