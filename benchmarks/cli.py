@@ -22,7 +22,8 @@ print(scipy.stats.t(len(x) - 1, x.mean(), x.sem()).interval(0.95)[1])
 """
 RATES = """
 import pandas as pd, scipy.stats
-sums = pd.read_csv(FILE, usecols=["variant", "converted"]).groupby("variant")["converted"].agg(["sum", "count"])
+table = pd.read_csv(FILE, usecols=["variant", "converted"])
+sums = table.groupby("variant")["converted"].agg(["sum", "count"])
 print(scipy.stats.beta(sums["sum"] + 0.5, sums["count"] - sums["sum"] + 0.5).interval(0.95)[1][0])
 """
 MIXTURE = """

@@ -42,7 +42,7 @@ def is_observation(text: str) -> bool:
 
 
 def is_quantity(text: str) -> bool:
-    """Say whether a cell seems meant as a number or a bit, readable or not: 12, $12 and 12 kg, but not A12."""
+    """Say whether a cell seems meant as a number or a bit: 12, $12 and 12 kg, but not A12 or a date."""
     return is_observation(text) or bool(re.match(r"\W*\d", text) and not re.match(_DATE_OR_TIME, text))
 
 
@@ -54,7 +54,7 @@ def title_hint(table: Table, row: int) -> str:
 
 
 def plain_label(text: str) -> str:
-    """Return a label without the differences that cannot be seen: outer spaces, and how accents are stored."""
+    """Return a label without what cannot be seen: outer spaces, and how its accents are stored."""
     return unicodedata.normalize("NFC", text.strip())
 
 

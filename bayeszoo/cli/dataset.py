@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -126,23 +127,21 @@ class Dataset:
     def _labels(self, column: int) -> Array:
         """Return the label of each code so far."""
         codes, meanings = self.reader.labels[column].codes, self._meanings.get(column, {})
-        if column not in self._decoded or len(self._decoded[column]) < len(codes):
-            self._decoded[column] = np.fromiter(
-                (meanings.get(text, text) for text in codes), object, len(codes)
-            )
+        known = self._decoded.get(column, np.empty(0, object))
+        newest_first = [meanings.get(text, text) for text in islice(reversed(codes), len(codes) - len(known))]
+        self._decoded[column] = np.concatenate([known, np.fromiter(reversed(newest_first), object)])
         return self._decoded[column]
 
-    def _groups(self, columns: Any, values: list[Array]) -> Any:
+    def _groups(self, columns: Sequence[int], values: list[Array]) -> Any:
+        """Return a frame of labels, each held once, so that no row needs a Python string."""
         import pandas as pd
 
-        return pd.DataFrame(
-            {
-                self.table.names[column]: pd.Categorical.from_codes(
-                    codes, self._labels(column), validate=False
-                )
-                for column, codes in zip(columns, values, strict=True)
-            }
-        )
+        frame = {}
+        for column, codes in zip(columns, values, strict=True):
+            places, present = pd.factorize(codes)
+            labels = pd.Index(self._labels(column)[present], dtype=object)
+            frame[self.table.names[column]] = pd.Categorical.from_codes(places, labels, validate=False)
+        return pd.DataFrame(frame)
 
     def _joined(self, blocks: list[Block]) -> Block:
         whole = np.arange(0)

@@ -37,7 +37,7 @@ _TOP_CHARACTERS = 1 << 17
 
 
 class Rows(NamedTuple):
-    """Consecutive rows: their numbers as a spreadsheet would show them, and an Arrow array for each column."""
+    """Consecutive rows: their numbers as a spreadsheet shows them, and their cells."""
 
     numbers: Array
     cells: pa.RecordBatch
@@ -176,7 +176,7 @@ class TextTable(Table):
             )
             passed, last_cell = 0, None
             for cells in reader:
-                odd = []
+                odd: list[Any] = []
                 while odd_rows and odd_rows[0].number <= passed + len(cells) + len(odd) + 1:
                     odd.append(odd_rows.popleft())
                 numbers = np.arange(passed + 1, passed + len(cells) + len(odd) + 1)
@@ -201,9 +201,13 @@ class TextTable(Table):
 
     def _require_closed_quote(self, number: int, last_cell: str) -> None:
         """Refuse a last cell that has swallowed the rows below it, which Arrow takes for one long text."""
-        later_lines = last_cell.splitlines()[1:]
-        if later_lines and later_lines[-1].count(self.separator) >= len(self.names) - 1:
-            raise self._open_quote(number)
+        if len(last_cell.splitlines()) > 1:
+            with self._opened() as (_, stream):
+                ending = b""
+                while part := stream.read(_BLOCK_BYTES):
+                    ending = (ending + part).rstrip(b"\r\n\0")[-1:]
+            if ending != b'"':
+                raise self._open_quote(number)
 
     def _open_quote(self, number: int) -> InputError:
         return InputError(f"{self.title}: row {number} opens a quotation mark that is never closed")
@@ -266,13 +270,11 @@ class ParquetTable(Table):
     """A Parquet file. Its cells keep their types, and its first row of data is row 1."""
 
     def __init__(self, path: Path, title: str, reading: Reading) -> None:
-        import pyarrow.parquet
+        from pyarrow.parquet import ParquetFile
 
         super().__init__(path, title, reading)
         with _refusing_damage(title, "Parquet"):
-            self._file = pyarrow.parquet.ParquetFile(
-                pa.OSFile(bytes(path)), pre_buffer=False, buffer_size=_BLOCK_BYTES
-            )
+            self._file = ParquetFile(pa.OSFile(bytes(path)), pre_buffer=False, buffer_size=_BLOCK_BYTES)
         self.names = [name.strip() for name in self._file.schema_arrow.names]
 
     def blocks(self) -> Iterator[Rows]:

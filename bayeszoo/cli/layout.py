@@ -142,9 +142,7 @@ def _as_in_prior(table: Table, chosen: list[int], labels: Names, dim: str) -> li
     if not names or (dim == "column" and (chosen or not named.matching(table, names[0]))):
         return chosen
     if chosen and sorted(map(folded, named.names_of(table, chosen))) != sorted(map(folded, names)):
-        raise InputError(
-            f"the prior is about the columns {listed(names)}, not {listed(named.names_of(table, chosen))}"
-        )
+        raise InputError(f"the prior is about {listed(names)}, not {listed(named.names_of(table, chosen))}")
     if not chosen and len(table.names) > len(names):
         note(f"using {listed(names)}, as the prior does")
     return [named.find(table, name) for name in names]
@@ -152,8 +150,9 @@ def _as_in_prior(table: Table, chosen: list[int], labels: Names, dim: str) -> li
 
 def _require_width(table: Table, chosen: Sequence[int], width: int, option: str) -> None:
     if len(chosen) != width:
+        found = listed(named.names_of(table, chosen))
         raise InputError(
-            f"the prior is for {counted(width, 'column')}, but there are {listed(named.names_of(table, chosen))}. "
+            f"the prior is for {counted(width, 'column')}, but there are {found}. "
             f"Choose with {option}, or change the prior."
         )
 

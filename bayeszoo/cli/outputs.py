@@ -1,4 +1,4 @@
-"""Files that a command writes. Their names are checked before the work, and each is replaced whole or not at all."""
+"""Files that a command writes: named before the work begins, and replaced whole or not at all."""
 
 from collections.abc import Callable
 from pathlib import Path

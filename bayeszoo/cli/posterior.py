@@ -75,9 +75,7 @@ def of_groups(groups: Any, view: View) -> dict[str, Any]:
     unknown, dims = next(iter(groups.prior.unknowns.items()))
     improper = [name for name, rows in zip(described, numbers, strict=True) if math.isnan(rows[0][2])]
     if improper:
-        note(
-            f"too few data for this prior in {listed(improper)}, so groups are not compared; give a proper --prior"
-        )
+        note(f"too few data for this prior in {listed(improper)}, so no comparison; give a proper --prior")
     elif len(groups) > _MOST_COMPARED:
         note(f"no probability of being best is given for more than {_MOST_COMPARED} groups")
     elif not dims and len(groups) > 1:
@@ -95,6 +93,14 @@ def of_groups(groups: Any, view: View) -> dict[str, Any]:
             group |= {key: arm[key] for key in ("prob_best", "expected_loss", "prob_beats_control")}
             group["difference"] = {"mean": arm["difference"], "lower": arm["lower"], "upper": arm["upper"]}
     return result
+
+
+def captioned(groups: Any, described: Mapping[str, Any]) -> Any:
+    """Return the groups to draw, each named with its probability of being best if it has one."""
+    if not described["comparison"]:
+        return groups
+    named = zip(described["groups"].items(), groups.values(), strict=True)
+    return {f"{name}, P(best) {_chance(group['prob_best'])}": model for (name, group), model in named}
 
 
 def group_name(label: Any) -> str:

@@ -99,20 +99,19 @@ def _value(name: str, text: str) -> Any:
         return float(text) if text.strip()[:1] not in "[{" else json.loads(text)
     except (ValueError, RecursionError):
         raise InputError(
-            f"--prior {name} is {text!r:.80}; expected a number or JSON, such as 0.5 or [3,70], with spaces between "
-            """the name=value pairs. Put labels in the shell's quotes: 'alpha={"red":1,"blue":1}'."""
+            f"--prior {name} is {text!r:.80}; expected a number or JSON, such as 0.5 or [3,70], "
+            "with spaces between the name=value pairs. "
+            """Put labels in the shell's quotes: 'alpha={"red":1,"blue":1}'."""
         ) from None
 
 
 def from_words(entry: Entry, words: Sequence[str]) -> PriorChoice:
-    """Return the prior of these words: name=value pairs, after "reference" or "flat" if there are constants only."""
+    """Return the prior of name=value words; "reference" or "flat" may precede constants alone."""
     kind = words[0] if words and words[0] in _NONINFORMATIVE else ""
     values, model, mixing = parse_values(words[bool(kind) :]), type(row_of(entry)), None
     if entry in MIXTURES:
         if "weights" not in values:
-            raise InputError(
-                f"{entry.name} needs a proper prior, with one weight for each component. {usage(entry)}"
-            )
+            raise InputError(f"{entry.name} needs a proper prior, with its weights. {usage(entry)}")
         mixing = values.pop("weights")
         model = bz.NormalWishart if model is bz.NormalGamma and "df" in values else model
     names = (*model.hyperparameter_names, *model.constant_names)

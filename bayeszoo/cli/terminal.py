@@ -13,6 +13,8 @@ from rich.cells import cell_len
 
 def printable(text: object) -> str:
     """Return text with its control characters spelled out, so that a cell cannot command the terminal."""
+    if str(text).isprintable():
+        return str(text)
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], str(text))
 
 
@@ -51,15 +53,19 @@ def print_facts(facts: Mapping[str, str]) -> None:
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
     """Print aligned columns, text first and then numbers. No cell is ever cut short to fit the terminal."""
     lines = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     for line in lines:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        padded = [width + len(cell) - _width(cell) for cell, width in zip(line, widths, strict=True)]
         cells = [
-            c + gap if i < text_columns else gap + c
-            for i, (c, gap) in enumerate(zip(line, gaps, strict=True))
+            cell.ljust(padded[i]) if i < text_columns else cell.rjust(padded[i])
+            for i, cell in enumerate(line)
         ]
         print("  ".join(cells).rstrip())
+
+
+def _width(cell: str) -> int:
+    return len(cell) if cell.isascii() else cell_len(cell)
 
 
 def print_json(value: Any) -> None:

@@ -27,7 +27,7 @@ def run(
     entry = asked.entry
     if entry in MIXTURES:
         raise InputError(
-            f"a mixture's posterior is a sum over assignments; use `bayeszoo fit` or `bayeszoo check {entry.name}`"
+            f"{entry.name} has no posterior in its own family; use `bayeszoo fit` or `bayeszoo check`"
         )
     if start and asked.prior:
         raise InputError("give --prior or --from, not both: the saved posterior is the prior")
@@ -57,7 +57,7 @@ def run(
         **(posterior.of_groups(result, view) if by else posterior.of_one(result, evidence, view)),
     }
     if plot and by:
-        outputs.write_plot(plot, result, prob=view.prob)
+        outputs.write_plot(plot, posterior.captioned(result, described), prob=view.prob)
     elif plot:
         arrays, known = split(data.drawn())
         outputs.write_plot(plot, result, *arrays, prior=prior, prob=view.prob, **known)

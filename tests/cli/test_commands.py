@@ -108,6 +108,25 @@ def test_groups_are_compared_drawn_and_continued(run):
     assert lowest["A"]["difference"]["mean"] == pytest.approx(10.5 / 41 - 20.5 / 31)
 
 
+def test_the_picture_of_groups_has_their_chances(run):
+    run("update beta-bernoulli data.csv --by variant --plot ab.svg", AB)
+    groups = run("update beta-bernoulli data.csv --by variant --json").json["groups"]
+    assert f"B, P(best) {groups['B']['prob_best']:.4f}" in Path("ab.svg").read_text(encoding="utf-8")
+
+
+def test_groups_may_first_appear_in_any_block(run, monkeypatch):
+    monkeypatch.setattr("bayeszoo.cli.files._BLOCK_BYTES", 64)
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"g": [f"g{rng.integers(1 + i // 9)}" for i in range(200)], "x": rng.poisson(3, 200)}
+    )
+    printed = run(
+        "update gamma-poisson data.csv --by g --json --prior shape=1 rate=1", table.to_csv(index=False)
+    ).json
+    sums = table.groupby("g")["x"].agg(shape="sum", rate="count") + 1
+    assert printed["posterior"] == sums.to_dict(orient="index")
+
+
 def test_groups_by_two_columns_and_one_too_small(run):
     outcome = run("update normal-gamma data.csv --by g h", "g,h,x\na,u,1\na,u,2\na,u,7\na,v,4\n")
     assert outcome.status == 0

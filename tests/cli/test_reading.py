@@ -178,6 +178,7 @@ def test_an_open_quote_swallows_no_rows(run, row):
 def test_a_line_break_in_a_cell_is_not_a_row(run):
     text = MANY.replace("b,", '"b,\nb",').replace("other", '"other\n;"')
     assert_read(run(f"{UPDATE} --column x", text))
+    assert_read(run(f"{UPDATE} --column x", text.removesuffix("5\n") + '"one\ntwo, three, four"\n'))
     assert "row 7," in run(f"{UPDATE} --column x", text + "f,?,1\n").error
 
 
