@@ -56,7 +56,7 @@ def multivariate_regression(
     scale: Tensor,
     coords: Coords = None,
 ) -> pm.Model:
-    """covariance ~ InvWishart(df, scale); w ~ MatrixNormal(loc, cov, covariance); rows ~ N(xw, covariance)."""
+    """covariance ~ InvWishart(df, scale); w ~ MatrixNormal(loc, cov, covariance); y ~ N(Xw, covariance)."""
     with labelled_model(coords, obs=len(y), feature=len(loc), output=len(scale)) as model:
         covariance = priors.inverse_wishart("covariance", df, scale, dims=("output", "output_bis"))
         w = priors.matrix_normal("w", loc, cov, precision, covariance, dims=("feature", "output"))

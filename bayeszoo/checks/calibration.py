@@ -73,7 +73,7 @@ class Calibration:
                 f"and its 90% intervals hold the truth {covered:.0%} of the time."
             )
         if self.unsound:
-            return f"The ranks look uniform, but the chain diverged or stuck in {self.unsound} of {count} replicates."
+            return f"The ranks look uniform, but {self.unsound} of the {count} chains diverged or stuck."
         if self.verdict == "inconclusive":
             return f"{count} replicates are too few to judge by; use {LEAST_REPLICATES} or more."
         return f"Over {count} simulated data sets, the ranks of all {len(self.table)} quantities are uniform."
@@ -95,7 +95,8 @@ class Calibration:
         return arviz_plots.plot_ecdf_pit(self.idata, **options)
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.verdict}. {self.reason}\n{self.table.to_string(float_format='{:.3g}'.format)}"
+        table = self.table.to_string(float_format="{:.3g}".format)
+        return f"{self.name}: {self.verdict}. {self.reason}\n{table}"
 
     __repr__ = __str__
 

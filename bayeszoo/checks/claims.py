@@ -15,7 +15,7 @@ from bayeszoo.analytic.core.summary import element_label
 from bayeszoo.analytic.core.types import Array, Seed, Values
 from bayeszoo.checks.conjugate import claims_of, require_same_unknowns
 from bayeszoo.checks.engine.sampling import Unconstrained
-from bayeszoo.checks.judge import judge
+from bayeszoo.checks.judge import SAMPLES, judge
 from bayeszoo.checks.marginals import Marginal
 from bayeszoo.checks.mcmc import FALSE_ALARM_RATE
 from bayeszoo.checks.report import Report
@@ -29,7 +29,7 @@ def check_model(
     claims: Any,
     *,
     mcmc: bool = True,
-    samples: int = 1000,
+    samples: int = SAMPLES,
     tune: int = 400,
     chains: int = 4,
     seed: Seed = 0,

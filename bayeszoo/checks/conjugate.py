@@ -6,14 +6,19 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
+from pymc.logprob.basic import conditional_logp
+from pytensor.graph.replace import graph_replace
 
 from bayeszoo.analytic.core.data import Data
 from bayeszoo.analytic.core.distribution import Distribution
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.model import Conjugate
-from bayeszoo.analytic.core.types import Values
+from bayeszoo.analytic.core.types import Array, Values
 from bayeszoo.catalogue import entry_of
 from bayeszoo.checks.subject import Quantity, Subject, element, is_circular, unwrapped
+
+# Each of three groups holds this many numbers at most: 2.4 GB in all.
+MOST_CELLS = 1e8
 
 
 def twin(prior: Conjugate[Any], *data: Any, **known: Any) -> Any:
@@ -28,11 +33,17 @@ def twin_of_rows(prior: Conjugate[Any], rows: Data) -> Any:
     labelled = prior._with(_labels={**prior.labels, **rows.labels})
     model = entry_of(prior).twin(**rows.arrays, **given, coords=labelled.coords)
     if rows.weights is not None:
-        with model:
-            observed = model[prior.observed]
-            log_likelihood = pm.logp(observed, model.rvs_to_values[observed], warn_rvs=False)
-            pm.Potential("row_weights", log_likelihood.T * (rows.weights - 1))
+        _weigh_rows(model, model[prior.observed], rows.weights)
     return model
+
+
+def _weigh_rows(model: Any, observed: Any, weights: Array) -> None:
+    """Add to each row's log likelihood what makes it count `weights` times."""
+    # `pm.logp` would cut the unknowns off from a derived likelihood, such as a censored one.
+    stand_ins, data = {rv: rv.type() for rv in model.free_RVs}, model.rvs_to_values[observed]
+    by_row = conditional_logp({**stand_ins, observed: data})[data]
+    by_row = graph_replace(by_row, {stand_in: rv for rv, stand_in in stand_ins.items()})
+    pm.Potential("row_weights", by_row.T * (weights - 1), model=model)
 
 
 def subject(prior: Conjugate[Any], *data: Any, claim: Any = None, **known: Any) -> Subject:
@@ -74,6 +85,11 @@ def exact_groups(
     rows = _rows(prior, data, known)
     if rows.weights is not None:
         raise InputError("to_arviz gives one log likelihood for each row and takes no weights")
+    if (cells := chains * samples * rows[prior.observed].size) > MOST_CELLS:
+        raise InputError(
+            f"{chains * samples} draws of {len(rows)} rows make {cells:.2g} predictions, and the limit is "
+            f"{MOST_CELLS:.0g}; lower `samples`, or take draws of the unknowns alone with `sample`"
+        )
     groups: dict[str, Values] = {}
     sources = {"posterior": prior.update(*data, **known)} | ({"prior": prior} if prior.is_proper else {})
     for group, source in sources.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -44,7 +45,7 @@ class JointDensity:
             model.basic_RVs, rvs_to_values=values, rvs_to_transforms=dict.fromkeys(model.basic_RVs)
         )
         terms += replace_rvs_by_values(model.potentials, rvs_to_values=values)
-        total = pt.add(0.0, *(term.sum() for term in terms))
+        total = pt.add(0.0, *(pt.as_tensor(term, allow_xtensor_conversion=True).sum() for term in terms))
         self._graph = Graph([values[rv] for rv in model.free_RVs], [total])
 
     def __call__(self, points: Values) -> Array:
@@ -55,7 +56,8 @@ class JointDensity:
         """Return the size of the rounding error at each point."""
 
         def size(point: list[Array]) -> Any:
-            return np.abs(self._graph.rounding_errors(*point, rng=rng, repeats=2)).max()
+            value, errors = self._graph.rounding_errors(*point, rng=rng, repeats=2)
+            return np.abs(errors).max() if np.isfinite(value) else 0.0
 
         return self._at_each(points, size, np.inf)
 
@@ -92,11 +94,7 @@ def density_test(
             return DensityResult("inconclusive", reason, np.nan)
         level = float(np.median(gaps[np.isfinite(gaps)])) if np.isfinite(gaps).any() else 0.0
         errors = _magnitude(gaps - (level if log_evidence is None else log_evidence))
-        allowed = np.full(len(gaps), TOLERANCE)
-        if errors.max() > TOLERANCE:
-            allowed += ROUNDING_MARGIN * _rounding(
-                joint, log_density, points, true[usable], claimed[usable], rng
-            )
+        allowed = _allowances(errors, partial(_rounding, joint, log_density, points, rng))
 
     if (errors > allowed).any():
         worst = float(errors[errors > allowed].max())
@@ -150,21 +148,33 @@ def _magnitude(gaps: Array) -> Array:
     return np.where(np.isnan(gaps), np.inf, np.abs(gaps))
 
 
+def _allowances(errors: Array, rounding: Callable[[int], float]) -> Array:
+    """Return the gap excused at each point, measuring rounding only as far as the verdict needs."""
+    if errors.max() <= TOLERANCE:
+        return np.full(len(errors), TOLERANCE)
+    # One measurement may be small by chance, so the typical size is a floor for all.
+    typical = float(np.median([rounding(i) for i in np.linspace(0, len(errors) - 1, 5, dtype=int)]))
+    allowed = np.full(len(errors), TOLERANCE + ROUNDING_MARGIN * typical)
+    for i in np.argsort(-errors):
+        if errors[i] > allowed[i]:
+            allowed[i] = max(allowed[i], TOLERANCE + ROUNDING_MARGIN * rounding(i))
+        if errors[i] > allowed[i]:
+            break
+    return allowed
+
+
 def _rounding(
     joint: JointDensity,
     log_density: Callable[[Values], Array],
     points: Values,
-    true: Array,
-    claimed: Array,
     rng: np.random.Generator,
-) -> Array:
-    """Return the rounding error of both routes at each point. One that is zero there has none."""
-    sizes = np.where(np.isfinite(true), _magnitude(joint.rounding(points, rng)), 0.0)
-    nearby = np.asarray(log_density({name: _nudged(x, rng) for name, x in points.items()}), dtype=float)
-    sizes += np.where(np.isfinite(claimed), _magnitude(nearby - claimed), 0.0)
-    # One measurement may be small by chance.
-    floored: Array = np.maximum(sizes, np.median(sizes))
-    return floored
+    i: int,
+) -> float:
+    """Return the rounding error of both routes at one point. A density that is zero there has none."""
+    point = {name: x[i : i + 1] for name, x in points.items()}
+    claimed, nearby = log_density(point), log_density({name: _nudged(x, rng) for name, x in point.items()})
+    of_claim = np.where(np.isfinite(claimed), _magnitude(np.subtract(nearby, claimed)), 0.0)
+    return float(of_claim[0] + _magnitude(joint.rounding(point, rng))[0])
 
 
 def _nudged(x: Array, rng: np.random.Generator) -> Any:

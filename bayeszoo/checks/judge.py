@@ -17,6 +17,8 @@ from bayeszoo.checks.subject import Subject, is_circular, unwrapped
 if TYPE_CHECKING:
     from bayeszoo.checks.engine.sampling import Chains
 
+# With half as many, R-hat passes its limit by chance in about one sound run in a few hundred.
+SAMPLES = 2000
 # Draws from the claim for each MCMC draw: enough that their own error is the smaller part.
 EXACT_PER_DRAW = 2
 
@@ -25,7 +27,7 @@ def judge(
     subject: Subject,
     *,
     mcmc: bool = True,
-    samples: int = 1000,
+    samples: int = SAMPLES,
     tune: int = 400,
     chains: int = 4,
     seed: Seed = 0,

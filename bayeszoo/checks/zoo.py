@@ -7,7 +7,7 @@ from typing import Any
 from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.types import Seed
 from bayeszoo.catalogue import ENTRIES, Entry
-from bayeszoo.checks.judge import judge
+from bayeszoo.checks.judge import SAMPLES, judge
 from bayeszoo.checks.mcmc import FALSE_ALARM_RATE
 from bayeszoo.checks.report import Report
 from bayeszoo.checks.trees import data_tree
@@ -18,7 +18,7 @@ def check(
     *data: Any,
     claim: Any = None,
     mcmc: bool = True,
-    samples: int = 1000,
+    samples: int = SAMPLES,
     tune: int = 400,
     chains: int = 4,
     seed: Seed = 0,

@@ -35,3 +35,8 @@ def test_column_names_become_coordinates_and_an_improper_prior_has_no_draws():
     assert list(tree["posterior"]["feature_bis"]) == ["height", "weight"]
     assert bz.to_pymc(prior, frame).coords["feature"] == ("height", "weight")
     assert "prior" not in tree
+
+
+def test_a_tree_too_large_for_memory_is_refused():
+    with pytest.raises(bz.InputError, match="lower `samples`"):
+        bz.to_arviz(bz.BetaBernoulli(1, 1), np.zeros(100_000))

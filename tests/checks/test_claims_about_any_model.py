@@ -3,6 +3,7 @@
 import numpy as np
 import preliz as pz
 import pymc as pm
+import pymc.dims
 import pytensor.tensor as pt
 import pytest
 from scipy import stats
@@ -78,6 +79,12 @@ KINDS = {
         stats.vonmises(4, loc=-3),
     ),
     "discrete": (hidden_count, "k", stats.poisson(3, loc=2), stats.poisson(3.1, loc=2)),
+    "categorical": (
+        lambda: pm.Categorical("c", [0.2, 0.8]),
+        "c",
+        stats.bernoulli(0.8),
+        stats.bernoulli(0.81),
+    ),
     "discrete beside continuous": (switch_and_mean, "z", stats.bernoulli(0.3), stats.bernoulli(0.4)),
     "too narrow a support": (lambda: pm.Normal("m"), "m", stats.norm(), stats.halfnorm()),
     "too wide a support": (lambda: pm.HalfNormal("m"), "m", stats.halfnorm(), stats.norm()),
@@ -87,11 +94,11 @@ KINDS = {
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_right_claim_passes_and_a_wrong_one_fails(kind):
     build, name, right, wrong = KINDS[kind]
-    report = bz.check_model(model_of(build), {name: right}, rate=1e-3 / len(KINDS))
+    report = bz.check_model(model_of(build), {name: right}, samples=1000, rate=1e-3 / len(KINDS))
     assert report.verdict == "pass", report
     assert name in report.idata["posterior"]
     assert report.table.exact_mean.notna().any()
-    assert bz.check_model(model_of(build), {name: wrong}).verdict == "fail"
+    assert bz.check_model(model_of(build), {name: wrong}, samples=1000).verdict == "fail"
 
 
 def test_marginals_say_what_was_not_tested():
@@ -114,6 +121,14 @@ def test_a_joint_density_with_right_marginals_and_wrong_dependence_fails(mcmc):
         )
     ]
     assert verdicts == ["pass", "pass", "fail", "fail"]
+
+
+def test_a_model_with_named_dimensions():
+    with pm.Model(coords={"group": ["u", "v"]}) as model:
+        pymc.dims.Normal("b", pymc.dims.HalfNormal("a", dims="group"))
+    report = bz.check_model(model, lambda a, b: -(a @ a + (b - a) @ (b - a)) / 2)
+    assert report.verdict == "pass"
+    assert list(report.table.index) == ["a[u]", "a[v]", "b[u]", "b[v]"]
 
 
 def test_a_closed_form_is_a_joint_claim_about_a_users_own_model():

@@ -11,9 +11,9 @@ import bayeszoo as bz
 from bayeszoo.checks.density import JointDensity
 from bayeszoo.checks.engine import playback
 from bayeszoo.checks.engine.graph import Graph
-from bayeszoo.checks.engine.program import Compiled, program, split
+from bayeszoo.checks.engine.program import LONGEST, Compiled, program, split
 from bayeszoo.checks.engine.sampling import Unconstrained
-from bayeszoo.checks.engine.tape import LONGEST, Tape
+from bayeszoo.checks.engine.tape import Tape
 from tests.laws.examples import over_rows
 
 X = np.array([0.3, 1.7, 0.9])

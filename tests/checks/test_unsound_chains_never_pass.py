@@ -31,7 +31,7 @@ def report():
     ("spoil", "said"),
     [
         (lambda mu: np.full_like(mu, mu.mean()), "never moved"),
-        (lambda mu: np.vstack([mu[:3], np.full(1000, mu.mean())]), "never moved"),
+        (lambda mu: np.vstack([mu[:3], np.full_like(mu[0], mu.mean())]), "never moved"),
         (lambda mu: np.repeat(mu[:, ::50], 50, axis=1), "effective draws"),
         (lambda mu: mu * [[1], [1], [1], [0.7]] + [[0], [0], [0], [0.3 * mu.mean()]], "R-hat"),
         (lambda mu: np.where(mu == mu.max(), np.nan, mu), "not finite"),

@@ -7,6 +7,8 @@ import numpy as np
 from pymc.logprob.utils import CheckParameterValue
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.sharedvalue import SharedVariable
+from pytensor.graph.fg import FunctionGraph
+from pytensor.graph.rewriting.utils import rewrite_graph
 from pytensor.graph.traversal import toposort
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import Elemwise
@@ -53,6 +55,10 @@ class Graph:
     """The steps from `inputs` to `outputs`. What depends on no input is worked out once."""
 
     def __init__(self, inputs: Sequence[Variable], outputs: Sequence[Variable]) -> None:
+        if any(type(node.op).__module__.startswith("pytensor.xtensor") for node in toposort(outputs)):
+            # Operations on named dimensions, from `pymc.dims`, have no code until they are made positional.
+            copy = FunctionGraph(outputs=outputs, clone=True, copy_inputs=False, copy_orphans=False)
+            outputs = rewrite_graph(copy, include=("lower_xtensor",)).outputs
         self._values: list[Any] = [None] * len(inputs)
         self._steps: list[Step] = []
         self._outputs = self._lay_out({variable: i for i, variable in enumerate(inputs)}, outputs)
@@ -67,13 +73,19 @@ class Graph:
                 self._varying_steps.append(step)
         _run(fixed_steps, self._values, perform)
 
+    @property
+    def has_matrix_algebra(self) -> bool:
+        """Whether a matrix that depends on an input is factorised or solved with."""
+        ops = (getattr(node.op, "core_op", node.op) for node, _, _ in self._varying_steps)
+        return any(type(op).__module__.startswith("pytensor.tensor.linalg") for op in ops)
+
     def __call__(self, *inputs: Any, rule: Rule = perform) -> list[Any]:
         """Return the outputs, working out each node by `rule`."""
         values = self._all_values(inputs, rule)
         return [values[place] for place in self._outputs]
 
-    def rounding_errors(self, *inputs: Any, rng: np.random.Generator, repeats: int) -> Array:
-        """Return how far the first output moves when every number on the way to it is rounded at random."""
+    def rounding_errors(self, *inputs: Any, rng: np.random.Generator, repeats: int) -> tuple[Any, Array]:
+        """Return the first output, and how far it moves when each number on the way is rounded at random."""
         exact = self._all_values(inputs, perform)
         errors = []
         for _ in range(repeats):
@@ -87,7 +99,7 @@ class Graph:
                         ):
                             values[place] = jostled(value, rng)
                 errors.append(values[self._outputs[0]] - exact[self._outputs[0]])
-        return np.array(errors)
+        return exact[self._outputs[0]], np.array(errors)
 
     def _all_values(self, inputs: Sequence[Any], rule: Rule) -> list[Any]:
         values = [*inputs, *self._values[len(inputs) :]]

@@ -1,4 +1,4 @@
-"""Small dense linear algebra by elementwise arithmetic, so it broadcasts and also runs on recorded numbers."""
+"""Small dense linear algebra by elementwise arithmetic, so it broadcasts and runs on recorded numbers."""
 
 import numpy as np
 

@@ -1,6 +1,6 @@
 """Hands a log density to nutpie's No-U-Turn sampler."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -25,10 +25,14 @@ def run_chains(
     """Run a chain from the origin on each density; return the draws and nutpie's statistics."""
     options = {"draws": draws, "tune": tune, "chains": 1, "cores": 1, "target_accept": TARGET_ACCEPT}
     options |= {"progress_bar": False, "return_raw_trace": True, "blocking": False}
-    samplers = [
+    samplers: Iterable[Any] = (
         nutpie.sample(_for_nutpie(density, size), seed=int(rng.integers(2**63)), **options)
         for density in densities
-    ]
+    )
+    # Chains on a tape each have their own memory and start together. Others share one PyTensor function,
+    # whose inputs they would overwrite, so each starts only when the one before has ended.
+    if isinstance(densities[0], partial):
+        samplers = list(samplers)
     traces = [sampler.wait().get_arrow_trace() for sampler in samplers]
     points = np.stack([pyarrow.array(z.column("z")).flatten().to_numpy() for (z,), _ in traces])
     statistics = {

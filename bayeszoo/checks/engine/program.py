@@ -18,6 +18,9 @@ from bayeszoo.checks.engine.tape import Gradient, Recorder, Tape, UnrecordableEr
 
 type Shape = tuple[int, ...]
 
+# Past this many instructions, playing back costs more than the compiler saves. Matrices compile far slower.
+LONGEST = 12_000
+
 
 def split(flat: Any, shapes: Sequence[Shape]) -> list[Any]:
     """Cut the last axis into pieces of these shapes."""
@@ -36,7 +39,7 @@ def program(
     graph, shapes = Graph(inputs, outputs), [np.shape(value) for value in at]
     expected = graph(*at)
     output_shapes = [np.shape(value) for value in expected]
-    recorder = Recorder(sum(map(math.prod, shapes)))
+    recorder = Recorder(sum(map(math.prod, shapes)), LONGEST * (5 if graph.has_matrix_algebra else 1))
     try:
         recorded = graph(*split(recorder.inputs, shapes), rule=Recording(recorder))
     except UnrecordableError:
@@ -50,7 +53,10 @@ class Compiled:
     def __init__(self, inputs: Sequence[Variable], shapes: Sequence[Shape], outputs: Sequence[Variable]):
         self._point = pt.vector("point", shape=(sum(map(math.prod, shapes)),))
         pieces = zip(inputs, split(self._point, shapes), strict=True)
-        replacements = {variable: variable.type.filter_variable(piece) for variable, piece in pieces}
+        replacements = {
+            variable: variable.type.filter_variable(piece.astype(variable.dtype))
+            for variable, piece in pieces
+        }
         self._outputs = graph_replace(list(outputs), replacements, strict=False)
 
     def values(self, points: Array) -> Array:

@@ -15,7 +15,7 @@ from bayeszoo.analytic.core.types import Array
 from bayeszoo.checks.engine import linalg
 from bayeszoo.checks.engine.graph import Node, perform
 from bayeszoo.checks.engine.playback import Code
-from bayeszoo.checks.engine.tape import LONGEST, Number, Recorder, Scalar, UnrecordableError
+from bayeszoo.checks.engine.tape import Number, Recorder, Scalar, UnrecordableError
 
 # Operations whose own code only moves the entries of its first so many inputs, whatever their type.
 MOVERS = {
@@ -36,7 +36,8 @@ class Recording:
         """Return the outputs of one node."""
         if not any(map(_is_recorded, inputs)):  # It depended on the shape of an unknown only.
             return perform(node, inputs)
-        if max(map(np.size, inputs)) > LONGEST:
+        size = np.broadcast(*inputs).size if isinstance(node.op, Elemwise) else max(map(np.size, inputs))
+        if size > self._recorder.longest:
             raise UnrecordableError("too long")
         name = type(node.op).__name__
         if name not in MOVERS:
@@ -182,6 +183,4 @@ def _objects(value: Any) -> Array:
 
 
 def _each(rule: Callable[..., Scalar], *arrays: Array) -> Any:
-    if np.broadcast(*arrays).size > LONGEST:
-        raise UnrecordableError("too long")
     return np.frompyfunc(rule, len(arrays), 1)(*arrays)

@@ -18,9 +18,6 @@ from bayeszoo.checks.engine.playback import Code
 type Scalar = Any
 type Gradient = Callable[[Array], tuple[float, Array]]
 
-# Past this many instructions, playing back costs more than PyTensor's compiler saves.
-LONGEST = 50_000
-
 
 class UnrecordableError(Exception):
     """The graph is too long for a tape, or holds an operation that has no instruction."""
@@ -29,7 +26,8 @@ class UnrecordableError(Exception):
 class Recorder:
     """Collects instructions, each distinct one once. The first places hold the inputs."""
 
-    def __init__(self, inputs: int) -> None:
+    def __init__(self, inputs: int, longest: int) -> None:
+        self.longest = longest
         self.inputs = np.array([Number(self, place) for place in range(inputs)], dtype=object)
         self.values: list[float] = [0.0] * inputs
         self.results: dict[tuple[int, int, int], Number] = {}
@@ -50,7 +48,7 @@ class Recorder:
         if code in (Code.ADD, Code.MUL) and key[1] > key[2]:
             key = (code, key[2], key[1])
         if key not in self.results:
-            if len(self.results) >= LONGEST:
+            if len(self.results) >= self.longest:
                 raise UnrecordableError("too long")
             self.results[key] = Number(self, len(self.values))
             self.values.append(0.0)
