@@ -1,6 +1,7 @@
 """Each command gives what the library gives, with the exit statuses that scripts rely on."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -311,7 +312,7 @@ def test_check_passes_on_published_data(run, model, name, prior):
     outcome = run(f"check {model} data.csv --prior {prior}", shared_file(f"data/{name}.csv").read_bytes())
     assert outcome.status == 0
     assert f"{model}: pass" in outcome.out
-    assert name != "midge" or "exact  1.814" in outcome.out
+    assert name != "midge" or re.search(r"\bmu\D+1\.814 ", outcome.out)
 
 
 @pytest.mark.mcmc
