@@ -4,7 +4,8 @@ import bayeszoo as bz
 from bayeszoo.catalogue import ENTRIES, MIXTURES
 from bayeszoo.cli import priors
 from bayeszoo.cli.problem import Request
-from bayeszoo.cli.terminal import note, print_json, print_table, printable
+from bayeszoo.cli.terminal import note, print_json, print_table
+from bayeszoo.text import printable
 
 
 def list_models(*, as_json: bool) -> None:

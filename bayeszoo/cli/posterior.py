@@ -11,7 +11,8 @@ import bayeszoo as bz
 from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.errors import ImproperError, InputError, unknown_name
 from bayeszoo.analytic.core.summary import Interval, summary_columns
-from bayeszoo.cli.terminal import counted, figure, listed, note, print_facts, print_table, printable
+from bayeszoo.cli.terminal import counted, figure, listed, note, print_facts, print_table
+from bayeszoo.text import printable
 
 _SUMMARIES = ("mean", "sd", "median", "lower", "upper")
 # Beyond this, groups are not the arms of an experiment, and comparing them would take longer than the update.

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,12 +9,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-
-def printable(text: object) -> str:
-    """Return text with its control characters spelled out, so that a cell cannot command the terminal."""
-    if str(text).isprintable():
-        return str(text)
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], str(text))
+from bayeszoo.text import printable
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:
