@@ -11,7 +11,7 @@ from bayeszoo.analytic.core.numbers import Named, Names, as_numbers, require
 from bayeszoo.analytic.core.types import Array
 
 # Blocks of about this many cells stay in cache while a statistic makes several passes over them.
-_BLOCK_CELLS = 1 << 16
+_BLOCK_CELLS = 1 << 17
 _LEAST_BLOCK_ROWS = 4096
 
 

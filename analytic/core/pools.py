@@ -185,7 +185,7 @@ class Grouped(Pool):
         membership = scipy.sparse.csc_array(
             (np.ones(self.rows), self.codes, np.arange(self.rows + 1)), shape=(self.groups, self.rows)
         )
-        sums = membership @ values.reshape(self.rows, np.prod(values.shape[1:]))
+        sums = membership @ values.reshape(self.rows, int(np.prod(values.shape[1:])))
         return sums.reshape(self.groups, *values.shape[1:])
 
     def _root(self, rows: Array) -> Array:

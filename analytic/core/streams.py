@@ -65,7 +65,7 @@ def _chunks(arguments: Arguments) -> Iterator[Arguments]:
                 raise InputError("the iterators have different numbers of chunks")
             return
         if is_packed and isinstance(chunk[0], Mapping | tuple):
-            packed = chunk.pop(0)
+            packed: Any = chunk.pop(0)
             chunk.update(packed if isinstance(packed, Mapping) else enumerate(packed))
         for key in chunk.keys() & fixed.keys():
             raise InputError(f"{key} is given both in the chunks and beside them")
@@ -120,7 +120,7 @@ def _partitions(arguments: Arguments) -> list[Arguments]:
         elif key in lazy and np.ndim(value) > 0:
             pieces[key] = value.to_delayed()
         elif is_measured and np.ndim(value) > 0:
-            ends, rows = np.cumsum(heights), getattr(value, "iloc", value)
+            ends, rows = np.cumsum(heights), value.iloc if hasattr(value, "iloc") else value
             pieces[key] = [rows[end - height : end] for end, height in zip(ends, heights, strict=True)]
         else:
             _require_one_value(key, value)
