@@ -16,7 +16,7 @@ from bayeszoo.analytic.core.errors import InputError, unknown_name
 from bayeszoo.analytic.core.model import Conjugate
 from bayeszoo.analytic.core.numbers import Names, as_numbers, require
 from bayeszoo.analytic.core.types import Real
-from bayeszoo.analytic.derived.batches import Model, require_model
+from bayeszoo.analytic.derived.batches import Model, flat_like, require_model
 from bayeszoo.analytic.derived.grouping import Partition
 from bayeszoo.analytic.derived.groups import Groups
 from bayeszoo.analytic.derived.prior_mixture import PriorMixture
@@ -159,11 +159,7 @@ def _validated_likeness(model: Model) -> Model:
     # Sums of pseudo-observations may round to a constructor's bound, and their state holds what was lost.
     if model.is_proper and "count" not in kind.hyperparameter_names:
         return kind(**plain.hyperparameters, **plain.constants)
-    options = {"n_features": "feature", "n_outputs": "output", "n_categories": "category"}
-    accepted, sizes = inspect.signature(kind._noninformative).parameters, model._sizes()
-    return kind.flat(
-        **model.constants, **{k: sizes[dim] for k, dim in options.items() if k in accepted and dim in sizes}
-    )
+    return flat_like(model)
 
 
 def _read_row(content: Json) -> Model:

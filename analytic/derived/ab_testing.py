@@ -79,7 +79,7 @@ def ab_test(
     best: Literal["highest", "lowest"] = "highest",
     prob: float = 0.95,
 ) -> "pd.DataFrame":
-    """Compare two or more arms on one scalar unknown, by quadrature. `name` and `index` are as for `marginal`.
+    """Compare two or more arms on one scalar unknown, picked as for `marginal`, by quadrature.
 
         prob_best           P(this arm's value is the best of all)
         expected_loss       E[|best value - this arm's value|], the cost of choosing it

@@ -94,7 +94,7 @@ class _Source:
 
     def __init__(self, law: Law, axis: Axis) -> None:
         self.law, self.axis, self.mirror = law, axis, None
-        name, arguments = getattr(law.dist, "name", ""), getattr(law, "args", ())
+        name, arguments = getattr(law.dist, "name", ""), list(getattr(law, "args", ()))
         if axis.kind == "logit":
             # Floats are sparse near 1, so the upper half of the axis is read from the law of 1 - p.
             shapes = {**dict(zip("ab", arguments, strict=False)), **law.kwds}

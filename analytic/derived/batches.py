@@ -1,5 +1,6 @@
 """Tables of a batch of posteriors, such as one for each group or for each step of a path."""
 
+import inspect
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -55,6 +56,14 @@ def labelled(model: Model, labels: Mapping[str, Names]) -> Model:
     copy = object.__new__(type(model))
     vars(copy).update(vars(model), _labels={**model._labels, **labels})
     return copy
+
+
+def flat_like(model: Model) -> Model:
+    """Return the flat prior with this model's class, constants and sizes."""
+    options = {"n_features": "feature", "n_outputs": "output", "n_categories": "category"}
+    accepted, sizes = inspect.signature(model._noninformative).parameters, model._sizes()
+    given = {option: sizes[dim] for option, dim in options.items() if option in accepted and dim in sizes}
+    return model.flat(**model.constants, **given)
 
 
 def require_finite(statistic: Statistic) -> None:

@@ -1,5 +1,6 @@
 """The distribution of the difference between two independent unknowns."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,9 @@ import scipy
 from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.types import Array, Law, Real
 from bayeszoo.analytic.derived.axes import Axis, Placed, panel_nodes
+
+# Beyond this, a quantile counts as infinite.
+_HUGE = 1e250
 
 
 class Difference:
@@ -101,20 +105,29 @@ class Difference:
 
     def _quantile(self, q: float) -> float:
         if not 0 < q < 1:
-            return dict(zip((0, 1), self.support(), strict=True)).get(q, np.nan)
+            return self.support()[int(q)] if q in (0, 1) else np.nan
         tail, sign = min(q, 1 - q), 1.0 if q <= 0.5 else -1.0
-        # If each unknown is inside its own quantiles, so is their difference inside these.
-        b_low, b_high = self._b.ppf([q / 2, (1 + q) / 2])
-        a_low, a_high = self._a.ppf([(1 - q) / 2, 1 - q / 2])
-        margin = 4 * np.spacing(np.abs([a_low, a_high, b_low, b_high]).max())
-        low, high = b_low - a_high - margin, b_high - a_low + margin
+        with np.errstate(all="ignore"):
+            # If each unknown is inside its own quantiles, so is their difference inside these.
+            b = np.clip(self._b.ppf([q / 2, (1 + q) / 2]), -_HUGE, _HUGE)
+            a = np.clip(self._a.ppf([1 - q / 2, (1 - q) / 2]), -_HUGE, _HUGE)
+        bracket = b - a + 4 * np.spacing(np.maximum(abs(a), abs(b))) * [-1, 1]
+        # The search is relative to the answer's size, since a vague arm's bracket spans many powers of ten.
+        search = Axis(
+            "asinh", scale=max(min(b[1] - b[0], a[0] - a[1]), np.abs(bracket).max() / _HUGE, 1 / _HUGE)
+        )
 
-        def excess(d: float) -> float:
+        @cache
+        def excess(z: float) -> float:
             # In normal scores the curve is nearly a line, which takes few steps.
-            mass = np.clip(self._integrals(d)[q > 0.5], 1e-300, 1 - 1e-16)
+            mass = np.clip(self._integrals(search.x(z))[q > 0.5], 1e-300, 1 - 1e-16)
             return float(sign * (scipy.special.ndtri(mass) - scipy.special.ndtri(tail)))
 
-        return float(scipy.optimize.brentq(excess, low, high, xtol=1e-12 * (high - low)))
+        low, high = search.z(bracket).tolist()
+        if excess(low) > 0 or excess(high) < 0:
+            end = bracket[int(excess(high) < 0)]
+            return float(end if abs(end) < _HUGE / 2 else np.copysign(np.inf, end))
+        return float(search.x(scipy.optimize.brentq(excess, low, high, xtol=1e-14)))
 
 
 def discrete_difference(b: tuple[int, Array], a: tuple[int, Array]) -> Law:

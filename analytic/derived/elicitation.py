@@ -63,7 +63,8 @@ def _interval(argument: str, value: Any, support: tuple[float, float]) -> tuple[
     ends = parameters.vector(argument, value).values
     if len(ends) != 2 or not support[0] <= ends[0] < ends[1] <= support[1]:
         raise InputError(
-            f"{argument} is {value!r:.60}; expected (lower, upper), in order, from {support[0]:g} to {support[1]:g}"
+            f"{argument} is {value!r:.60}; expected (lower, upper), in order, "
+            f"from {support[0]:g} to {support[1]:g}"
         )
     return ends[0], ends[1]
 
@@ -84,7 +85,7 @@ def _strength(mass: Callable[[Real], Real], prob: float) -> float:
                 f"no prior of this family puts {prob:g} of its mass in that interval; restate it"
             )
         # A little wider than the step, in case the answer lies on its end.
-        bracket = _LOG_STRENGTHS[crossings[0] : crossings[0] + 2] + [1e-6, -1e-6]
+        bracket = _LOG_STRENGTHS[crossings[0] : crossings[0] + 2] + np.array([1e-6, -1e-6])
         return float(np.exp(optimize.brentq(lambda log: mass(np.exp(log)) - prob, *bracket, xtol=1e-14)))
 
 
@@ -136,7 +137,7 @@ def elicit[M: Model](
     sd_interval: Any = None,
     **constants: Any,
 ) -> M:
-    """Return the prior of this class whose unknown has this mean, and lies in the interval with chance `prob`.
+    """Return the prior whose unknown has this mean, and lies in the interval with chance `prob`.
 
     Without a mean, the two tails are equal. For an unknown mean and spread, `interval` is that of mu and
     `sd_interval` that of the data's standard deviation. For a Dirichlet, `mean` has every category's

@@ -1,6 +1,7 @@
 """Empirical Bayes: the prior that makes the data of all groups most probable."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +12,13 @@ from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.special import share
 from bayeszoo.analytic.core.statistics import Statistic
 from bayeszoo.analytic.core.types import Array, Real
-from bayeszoo.analytic.derived.batches import Model, labelled
+from bayeszoo.analytic.derived.batches import Model, flat_like, labelled
 from bayeszoo.analytic.derived.conversions import family_name
 from bayeszoo.analytic.derived.groups import Groups, update_groups
 
 MOST_FREE_VALUES = 200
 # How far below one group's worth of data, in logarithms, the search may take a prior's strength.
-_WEAKEST = 30.0
+_WEAKEST = 60.0
 
 
 class _Knob(NamedTuple):
@@ -77,6 +78,7 @@ def _distinct(statistic: Statistic) -> tuple[Statistic, Array]:
 
 
 def _minimum(cost: Callable[[Array], float], start: Array, bounds: Any, *, is_smooth: bool) -> Array:
+    options: dict[str, Any]
     if is_smooth:
         options = {"ftol": 1e-15, "gtol": 1e-9, "maxiter": 1000, "maxfun": 10**6, "maxcor": 30}
         result = scipy.optimize.minimize(
@@ -100,6 +102,11 @@ class _Candidates:
             # Each group has a population of its own, whose size is a fact and is not fitted.
             self._facts = {name: vars(prior)[name] for name in ("population", "found")}
             groups = groups.with_prior(prior._with(population=self._facts["population"] * len(groups)))
+        else:
+            # Starting from the data alone keeps the given prior's values, and their units, out of the fit.
+            with suppress(InputError):  # a user's own model may have no flat prior
+                from_flat = groups.with_prior(flat_like(prior))
+                groups = from_flat if from_flat.pooled().is_proper else groups
         self._pooled = groups.pooled()
         self._pooled._require_proper("empirical prior")
         # Sums over pseudo-observations constrain each other, so only a constructor can judge them.
@@ -110,7 +117,7 @@ class _Candidates:
         self.power = np.concatenate([knob.power for knob in self._knobs.values()])
 
     def prior(self, free: Array) -> Model:
-        state = dict(self._facts)
+        state: dict[str, Real] = dict(self._facts)
         for name, knob in self._knobs.items():
             state[name], free = knob.state(free[: len(knob.power)], state), free[len(knob.power) :]
         if self._has_sums:
@@ -154,12 +161,13 @@ def empirical_bayes(groups: Groups | Model, /, *data: Any, **known: Any) -> Mode
     bounds = [(own - _WEAKEST * p, 0.0) if p else (None, None) for own, p in zip(start, power, strict=True)]
     best = _minimum(cost, start, bounds, is_smooth=candidates.is_smooth)
     # Without a maximum, some strength, or all of them together, could go on falling at no cost.
-    least = cost(best)
+    least, is_at_bound = cost(best), np.any((best - start)[power > 0] < (3 - _WEAKEST) * power[power > 0])
     for weaker in (power, *np.diag(power)[power > 0]):
-        if cost(best - 3 * weaker) < least + 1e-7:
+        if is_at_bound or cost(best - 3 * weaker) < least + 1e-7:
             raise InputError(
                 "these groups do not determine a prior: the evidence grows as it tends to an improper one. "
-                "That happens when groups have one row each, or an outcome never occurs. State a prior instead."
+                "That happens when no group varies within itself, or an outcome never occurs. "
+                "State a prior instead."
             )
     fitted = candidates.prior(best)._settle()
     if fitted._sizes():

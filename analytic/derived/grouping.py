@@ -15,6 +15,9 @@ from bayeszoo.analytic.core.statistics import Statistic
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.derived.batches import Model
 
+# NumPy scalars that equal a plain Python value.
+_NUMPY_LABELS = (np.number, np.bool_, np.str_)
+
 
 class Coded(NamedTuple):
     """Each row's position among `labels`, some of which may have no rows, and the names of the columns."""
@@ -25,28 +28,28 @@ class Coded(NamedTuple):
 
 
 def _column_codes(argument: str, column: Any) -> tuple[Array, Array]:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu" and len(column):
-        values = np.asarray(column)
+    is_whole = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu"
+    if is_whole and len(column) and np.can_cast(column.dtype, np.intp):
+        values = np.asarray(column, dtype=np.intp)
         # Whole numbers from 0 are codes already. Seen as unsigned, a negative one is huge.
-        if values.dtype == np.intp and (largest := int(values.view(np.uintp).max())) < len(values):
+        if (largest := int(values.view(np.uintp).max())) < len(values):
             return values, np.arange(largest + 1)
     import pandas as pd
 
     try:
-        codes, labels = pd.factorize(pd.Series(column, copy=False))
+        codes, labels = pd.factorize(pd.Series(column, copy=False), sort=is_whole)
     except TypeError:
-        raise InputError(
-            f"{argument} holds lists or the like; expected labels, such as text or numbers"
-        ) from None
+        raise InputError(f"{argument} holds lists or the like; expected labels, such as text") from None
     require(argument, codes >= 0, np.asarray("missing"), "a label")
-    plain = (
-        label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
-        for label in labels.tolist()
-    )
-    return codes, np.fromiter(plain, dtype=object, count=len(labels))
+    plain = labels.tolist()
+    if any(issubclass(kind, _NUMPY_LABELS) for kind in set(map(type, plain))):
+        plain = [label.item() if isinstance(label, _NUMPY_LABELS) else label for label in plain]
+    return codes, np.fromiter(plain, dtype=object, count=len(plain))
 
 
 def _columns(argument: str, labels: Any) -> tuple[list[Any], Names]:
+    if getattr(labels, "nlevels", 1) > 1:  # a pandas MultiIndex
+        labels = labels.to_frame(index=False)
     table = unwrap(labels)
     if hasattr(table, "to_native"):
         series = list(table.iter_columns()) if hasattr(table, "columns") else [table]

@@ -32,6 +32,8 @@ class Groups(Mapping[Hashable, Model]):
     BetaBernoulli(a=2, b=2)
     """
 
+    _posteriors: Model
+
     def __init__(self, prior: Model) -> None:
         self._prior = batches.require_model("prior", prior)
         self._seen: Partition | None = None
@@ -78,7 +80,7 @@ class Groups(Mapping[Hashable, Model]):
 
     def pooled(self) -> Model:
         """Return the one posterior that all the rows give if the groups do not differ."""
-        total = self._seen and self._seen.statistic.total_of_batch()
+        total = self._seen.statistic.total_of_batch() if self._seen else None
         return self._prior._finished(total, {}) if total is not None and total.count > 0 else self._prior
 
     def log_evidence(self, *data: Any, **known: Any) -> float:

@@ -39,7 +39,8 @@ def least_where(holds: Callable[[Array], Real], low: Real, high: Real) -> Array:
     below = below - 1
     while np.any(below + 1 < above):
         middle = (below >> 1) + (above >> 1) + ((below | above) & 1)
-        is_above = holds(_ranks(middle).view(float))
+        with np.errstate(over="ignore"):  # a search across 0 visits the tiniest floats
+            is_above = holds(_ranks(middle).view(float))
         below, above = np.where(is_above, below, middle), np.where(is_above, middle, above)
     return _ranks(above).view(float)
 

@@ -9,7 +9,7 @@ import scipy
 from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.model import _OVERFLOW
-from bayeszoo.analytic.core.numbers import require
+from bayeszoo.analytic.core.numbers import Names, require
 from bayeszoo.analytic.core.record import read_only
 from bayeszoo.analytic.core.summary import Interval, summary_columns
 from bayeszoo.analytic.core.types import Array, Law, Real, Seed, Values
@@ -37,7 +37,7 @@ class PriorMixture:
     def __init__(self, components: Iterable[Model], weights: Any = None) -> None:
         if not isinstance(components, Iterable) or not (models := tuple(components)):
             raise InputError(f"components is {components!r:.60}; expected a list of priors")
-        labels = {}
+        labels: dict[str, Names] = {}
         for number, model in enumerate(models):
             require_alike(
                 f"component {number}", model, labelled(require_model("component 0", models[0]), labels)

@@ -37,7 +37,7 @@ class Scores:
     def __sub__(self, other: "Scores") -> "Scores":
         if len(self.pointwise) != len(other.pointwise):
             raise InputError(
-                f"the scores have {len(self.pointwise)} and {len(other.pointwise)} rows; expected the same rows"
+                f"the scores have {len(self.pointwise)} and {len(other.pointwise)} rows; expected the same"
             )
         return Scores(read_only(self.pointwise - other.pointwise))
 

@@ -137,3 +137,12 @@ def test_a_loss_with_no_mean_is_nan():
 def test_bad_arms_are_refused(arms, options, message):
     with pytest.raises(bz.InputError, match=message):
         bz.ab_test(arms, **options)
+
+
+@pytest.mark.parametrize("shape", [0.001, 0.02])
+def test_the_interval_against_a_very_vague_arm(shape):
+    vague = bz.NormalVariance(shape, shape, mu=0)
+    gap = bz.difference(bz.NormalVariance(1e12, 1e12, mu=0), vague)  # 1 less the vague one
+    with np.errstate(divide="ignore"):
+        want = 1 - vague.marginal().ppf([0.975, 0.025])
+    np.testing.assert_allclose(gap.interval(0.95), want, rtol=1e-6)

@@ -97,6 +97,7 @@ DAYS = [datetime.date(2024, 1, day) for day in (2, 1, 2)]
         (pd.Categorical(["y", "x", "y"], ["x", "y", "unused"]), ["x", "y"]),
         (pd.Series([True, False, True]), [False, True]),
         (pd.to_datetime(DAYS), [pd.Timestamp(2024, 1, 1), pd.Timestamp(2024, 1, 2)]),
+        (pd.MultiIndex.from_arrays([list("aaa"), [2, 1, 2]]), [("a", 1), ("a", 2)]),
         (pl.Series(DAYS), sorted(set(DAYS))),
         (pl.DataFrame({"u": ["a", "a", "a"], "v": [2, 1, 2]}), [("a", 1), ("a", 2)]),
         (pd.DataFrame({"u": ["a", "a", "a"], "v": [2, 1, 2]}), [("a", 1), ("a", 2)]),

@@ -69,6 +69,14 @@ def test_groups_that_determine_no_prior_are_refused(hits, trials):
         bz.empirical_bayes(bz.BetaBinomial(1, 1), hits, trials=trials, by=range(3))
 
 
+def test_the_fit_ignores_the_units_of_the_given_prior_and_refuses_no_spread():
+    prior, x, by = bz.NormalGamma(0, 1, 2, 2), np.array([1, 2, 5, 7, 3, 3.5, 9, 12]), np.arange(8) // 2
+    plain, tiny = (bz.empirical_bayes(prior, unit * x, by=by) for unit in (1, 1e-9))
+    assert_same(tiny, bz.NormalGamma(plain.loc / 1e9, plain.kappa, plain.shape, plain.rate / 1e18), rtol=1e-5)
+    with pytest.raises(bz.InputError, match="do not determine"):
+        bz.empirical_bayes(prior, by, by=by)
+
+
 SCALAR = [
     (bz.BetaBinomial, {}),
     (bz.GammaPoisson, {}),

@@ -130,7 +130,7 @@ def test_a_file_cut_short_or_with_a_byte_changed_is_refused(file):
     for place in range(0, len(text), 3):
         for damaged in (text[:place], text[:place] + bytes([text[place] ^ 1]) + text[place + 1 :]):
             file.write_bytes(damaged)
-            with pytest.raises(bz.InputError, match="model.json"):
+            with pytest.raises(bz.InputError, match=r"model\.json"):
                 bz.load(file)
 
 
