@@ -97,4 +97,5 @@ class _Element:
 
     def _pick(self, method: Callable[[Array], Array], x: Any) -> Array:
         values = method(np.reshape(x, np.shape(x) + (1,) * len(self.shape)))
-        return np.broadcast_to(values, np.shape(x) + self.shape)[..., *self.index]
+        every: Any = np.broadcast_to(values, np.shape(x) + self.shape)
+        return np.asarray(every[..., *self.index])

@@ -68,7 +68,10 @@ class Design:
         """Draw the unknowns from the prior, and data given them."""
         prior = self._prior
         truth = {name: x[0] for name, x in prior.sample(1, rng).items()}
-        arrays = {**self._rows.arrays, **prior._simulate(self._rows, truth, rng)}
+        try:
+            arrays = {**self._rows.arrays, **prior._simulate(self._rows, truth, rng)}
+        except ValueError as error:  # NumPy refuses, say, more draws than the population holds.
+            raise InputError(f"{prior!r} cannot produce these {len(self._rows)} rows: {error}") from error
         if "category" in prior.labels and arrays["x"].ndim == 1:
             arrays["x"] = np.array(prior.labels["category"], dtype=object)[arrays["x"].astype(int)]
         data = tuple(arrays.pop(name) for name in ("X", prior.observed) if name in arrays)

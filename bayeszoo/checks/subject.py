@@ -57,7 +57,7 @@ class Subject:
 
 def element(name: str, index: tuple[int, ...]) -> Callable[[Values], Array]:
     """Return the `of` of a quantity that is one element of an unknown."""
-    return lambda values: np.asarray(values[name])[:, *index]
+    return lambda values: values[name][:, *index]
 
 
 def is_circular(model: Any, name: str) -> bool:

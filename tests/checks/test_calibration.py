@@ -63,6 +63,7 @@ def test_labels_reach_a_formula_and_stay_text_in_the_plot():
         (bz.BetaBinomial(1, 1), {"trials": 2.5}, "trials"),
         (bz.KnownNoiseRegression([0], [[1]], sigma=1), {"X": [[1], [2]]}, "n is 20"),
         (PRIOR, {"replicate": 5}, "did you mean 'replicates'"),
+        (bz.Hypergeometric(1, 1, 50), {"draws": 10}, "cannot produce these 20 rows"),
         (PRIOR, {"n": 0}, "n"),
         (PRIOR, {"update": lambda prior, x: None}, "update's result"),
         (PRIOR, {"twin": lambda prior, x: pm.Model()}, "a variable named"),

@@ -40,7 +40,7 @@ class Code(IntEnum):
     I0E = auto()
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
 def digamma(x: float) -> float:
     """Return the slope of log gamma at x > 0, by recurrence up to 10 and then Stirling's series."""
     if not x > 0:
@@ -55,7 +55,7 @@ def digamma(x: float) -> float:
     )
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
 def scaled_bessel(order: int, x: float) -> float:
     """Return exp(-x) I(x) of order 0 or 1 at x ≥ 0, by the power series or, from 20, the asymptotic one."""
     if x < 20:
@@ -71,7 +71,7 @@ def scaled_bessel(order: int, x: float) -> float:
     return total
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
 def forward(instructions: Array, values: Array, slopes: Array) -> None:
     """Fill in each instruction's value, and its slopes in its two operands."""
     for i in range(len(instructions)):
@@ -129,7 +129,7 @@ def forward(instructions: Array, values: Array, slopes: Array) -> None:
         slopes[i, 0], slopes[i, 1] = dx, dy
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
 def value_and_gradient(
     instructions: Array, output: int, values: Array, slopes: Array, centre: Array, basis: Array, z: Array
 ) -> tuple[float, Array]:
@@ -157,7 +157,7 @@ def value_and_gradient(
     return values[output], gradient
 
 
-@njit(cache=True)
+@njit(cache=True)  # type: ignore[untyped-decorator]
 def values_at(instructions: Array, outputs: Array, values: Array, slopes: Array, points: Array) -> Array:
     """Return the outputs at each row of `points`."""
     results = np.zeros((len(points), len(outputs)))
@@ -180,9 +180,11 @@ def packed(
 
 
 _REALS = types.CPointer(types.float64)
+_LOG_DENSITY = types.int64(types.uint64, _REALS, _REALS, _REALS, types.voidptr)
+_KEEP_DRAW = types.int64(types.uint64, types.uint64, _REALS, _REALS, types.voidptr)
 
 
-@cfunc(types.int64(types.uint64, _REALS, _REALS, _REALS, types.voidptr), cache=True, error_model="numpy")
+@cfunc(_LOG_DENSITY, cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
 def c_log_density(size: Any, z: Any, gradient: Any, value: Any, block: Any) -> int:
     """Offer `value_and_gradient` to nutpie as a C function, which it calls ten times faster than Python."""
     header, n = carray(block, 4, np.int64), np.int64(size)
@@ -207,7 +209,7 @@ def c_log_density(size: Any, z: Any, gradient: Any, value: Any, block: Any) -> i
     return 0 if finite else 4  # nutpie takes a positive code for a divergence.
 
 
-@cfunc(types.int64(types.uint64, types.uint64, _REALS, _REALS, types.voidptr), cache=True)
+@cfunc(_KEEP_DRAW, cache=True)  # type: ignore[untyped-decorator]
 def c_keep_draw(size: Any, kept_size: Any, z: Any, kept: Any, block: Any) -> int:
     """Tell nutpie to store each draw as it is."""
     for i in range(size):

@@ -126,6 +126,7 @@ def _scalar_rules(recorder: Recorder) -> dict[str, Callable[..., Scalar]]:
     def softplus(x: Scalar) -> Scalar:
         return switch(less(0.0, x), x + log1p(exp(0.0 - x)), log1p(exp(x)))
 
+    direct = ("Abs", "Sqrt", "Exp", "Expm1", "Log", "Log1p", "Sin", "Cos", "Erf", "Erfc")
     return {
         "Add": lambda *terms: reduce(operator.add, terms),
         "Mul": lambda *terms: reduce(operator.mul, terms),
@@ -164,9 +165,7 @@ def _scalar_rules(recorder: Recorder) -> dict[str, Callable[..., Scalar]]:
         "I0e": call[Code.I0E],
         "GammaLn": call[Code.GAMMALN],
         "ArcTan2": call[Code.ARCTAN2],
-    } | {
-        name: call[Code[name.upper()]]
-        for name in ("Abs", "Sqrt", "Exp", "Expm1", "Log", "Log1p", "Sin", "Cos", "Erf", "Erfc")
+        **{name: call[Code[name.upper()]] for name in direct},
     }
 
 
