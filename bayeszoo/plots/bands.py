@@ -72,7 +72,7 @@ def regression(
     line = np.linspace(span[0], span[1], 300)
     design = _design(model, basis, line)
     outputs = weights.coords.get("output")
-    pick = weights._positions("w", (weights.coords["feature"][0], output))[1:] if outputs else ()
+    pick: Any = weights._positions("w", (weights.coords["feature"][0], output))[1:] if outputs else ()
     law = weights.predictive(design)
     lower, upper = (end[..., *pick] for end in law.interval(parameters.probability("prob", prob)))
     mean, reach = design @ weights.loc[..., *pick], (upper - lower) / 2

@@ -67,7 +67,7 @@ def draw_regions(ax: Axes, x: Array, y: Array, colour: str, log_density: Any = N
         raise InputError("this distribution is narrower than float64 can resolve, so it has no contours")
     slope = np.polyfit((x[inside] - centre) / (right - left), y[inside], 1)[0] / (right - left)
     residual = y - slope * (x - centre)
-    edges = [np.linspace(*ends, _CELLS + 1) for ends in ((left, right), _central(residual))]
+    edges = [np.linspace(start, end, _CELLS + 1) for start, end in ((left, right), _central(residual))]
     across, up = np.meshgrid(*((e[1:] + e[:-1]) / 2 for e in edges), indexing="ij")
     up = up + slope * (across - centre)
     if log_density is None:
@@ -186,7 +186,9 @@ def simplex(model: Model, *, corners: Sequence[Hashable] | None = None, ax: Axes
     top = np.quantile(log_height, 0.92 if alpha.min() < 1 else 1)
     height = np.full(len(i), 0.4) if (alpha == 1).all() else np.exp(np.minimum(log_height - top, 0))
     ax = style.axes(ax)
-    ax.tricontourf(*(weights @ _CORNERS).T, height, np.linspace(0, 1, 15), cmap=style.SEQUENTIAL, vmax=1.15)
+    ax.tricontourf(
+        *(weights @ _CORNERS).T, height, np.linspace(0, 1.01, 15), cmap=style.SEQUENTIAL, vmax=1.15
+    )
     ax.add_patch(Polygon(_CORNERS, fill=False, edgecolor=style.DATA, linewidth=0.8))
     ax.plot(*((alpha / alpha.sum() - least) / side @ _CORNERS), "o", color=style.TRUTH, markersize=3.5)
     for label, corner, down in zip(labels, _CORNERS, (True, True, False), strict=True):
@@ -198,7 +200,12 @@ def simplex(model: Model, *, corners: Sequence[Hashable] | None = None, ax: Axes
             if 0.05 < (share := (tick - least[k]) / side) < 0.95:
                 place = share * _CORNERS[k] + (1 - share) * _CORNERS[k - 1]
                 ax.plot(*place, ".", color=style.DATA, markersize=3)
-                look = {"ha": align, "va": "center", "fontsize": "x-small", "color": style.DATA}
+                look: dict[str, Any] = {
+                    "ha": align,
+                    "va": "center",
+                    "fontsize": "x-small",
+                    "color": style.DATA,
+                }
                 ax.annotate(f"{tick:.12g}", place, offset, textcoords="offset points", **look)
     ax.set(aspect="equal", xlim=(-0.1, 1.1), ylim=(-0.14, 0.98))
     ax.set_axis_off()

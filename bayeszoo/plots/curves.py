@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, ScalarFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator, ScalarFormatter
 
 from bayeszoo.analytic.core.errors import unknown_name
 from bayeszoo.analytic.core.summary import element_label
@@ -17,16 +17,18 @@ type Unknown = str | tuple[Hashable, ...] | None
 type Span = tuple[float, float]
 
 _POINTS = 300
+_FARTHEST = 1e300
 # A law is still legible when it fills this share of the axis.
 _LEAST_SHARE = 1 / 14
 _MOST_STEMS = 60
+_QUARTERS = ("0", "π/2", "±π", "−π/2")
 
 
 class Element(NamedTuple):
     """One number among a model's unknowns."""
 
     name: str
-    position: tuple[int, ...]
+    position: Any  # a tuple of integers, which NumPy's types do not accept after an ellipsis
     label: str
 
     def law(self, model: Model) -> Law:
@@ -78,17 +80,35 @@ def is_circular(law: Law) -> bool:
 
 
 def log_height(law: Law, x: Array) -> Array:
-    """Return the log density, or the log probability of a discrete law."""
+    """Return the log density, or the log probability of a discrete law, at the points of a `grid`."""
     with np.errstate(all="ignore"):
-        return np.asarray(law.logpmf(x) if is_discrete(law) else law.logpdf(x))
+        if is_discrete(law):
+            return np.asarray(law.logpmf(x))
+        height = np.array(law.logpdf(x) if hasattr(law, "logpdf") else np.log(law.pdf(x)))
+    # A law that is found by quadrature gives a huge number where its density is infinite.
+    for edge, inside in ((0, 1), (-1, -2)):
+        if x[edge] in law.support() and height[edge] > height[inside] + 10:
+            height[edge] = np.inf
+    return height
+
+
+def quantiles(law: Law, levels: Any) -> Array:
+    """Return quantiles that are finite, although those of a very vague prior lie beyond float64."""
+    with np.errstate(divide="ignore", over="ignore"):
+        return np.asarray(np.clip(law.ppf(levels), -_FARTHEST, _FARTHEST))
 
 
 def bulk(law: Law) -> Span:
     """Return the range that shows a law's shape: nearly all its mass, but not the reach of heavy tails."""
-    far_low, low, high, far_high = law.ppf([0.0005, 0.25, 0.75, 0.9995])
+    far_low, low, high, far_high = quantiles(law, [0.0005, 0.25, 0.75, 0.9995])
     step = float(is_discrete(law))
     reach = 3.5 * (high - low) + 3 * step
-    low, high = max(far_low, low - reach) - step, min(far_high, high + reach) + step
+    return padded((max(far_low, low - reach) - step, min(far_high, high + reach) + step), law)
+
+
+def padded(span: Span, law: Law) -> Span:
+    """Return a range with a margin, which reaches the end of the law's support if that is near."""
+    low, high = span
     # Where float64 cannot tell the quantiles apart, show the few numbers that it has nearby.
     margin = max(0.04 * (high - low), _POINTS * np.spacing(abs(high)))
     first, last = law.support()
@@ -160,7 +180,10 @@ def label_axis(axis: Any, label: str, *, circular: bool = False) -> None:
     # An offset such as "+1.23e1" is easily missed, so it is kept for ticks too long to write out.
     if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
         formatter.set_useOffset(bool(high - low < 1e-7 * max(abs(low), abs(high))))
-    if circular and max(-low, high) > np.pi:
+    if circular and high - low > np.pi:
+        axis.set_major_locator(MultipleLocator(np.pi / 2))
+        axis.set_major_formatter(FuncFormatter(lambda angle, _: _QUARTERS[round(2 * angle / np.pi) % 4]))
+    elif circular and max(-low, high) > np.pi:
         digits = max(2, 1 - int(np.floor(np.log10(high - low))))
         axis.set_major_formatter(FuncFormatter(lambda angle, _: f"{nearest_turn(angle, 0):.{digits}f}"))
     if isinstance(axis.get_major_locator(), MaxNLocator) and high - low < 0.05 * max(abs(low), abs(high), 1):

@@ -17,12 +17,22 @@ from bayeszoo.plots.curves import Unknown
 # Beyond this many lines there is no room for names, so the lines are sorted instead.
 MOST_NAMES = 40
 _MOST_LINES = 400
+_MOST_NUMBERED = 8
 
 
 def quantile_levels(prob: float) -> Array:
     """Return the levels of a forest's marks: an interval, the quartiles within it, and the median."""
     tail = (1 - parameters.probability("prob", prob)) / 2
     return np.array([tail, max(0.25, tail), 0.5, min(0.75, 1 - tail), 1 - tail])
+
+
+def ends_in_words(marks: Array, *, circular: bool = False) -> str:
+    """Write the ends of an interval with enough digits to tell them apart, however narrow it is."""
+    lower, low, median, high, upper = marks
+    width = max(high - low, abs(median) * 1e-12) or 1
+    digits = int(np.clip(np.log10(max(abs(lower), abs(upper), width) / width) + 2, 3, 15))
+    ends = curves.nearest_turn(marks[[0, -1]], 0) if circular else (lower, upper)
+    return " to ".join(f"{end:.0f}" if 10**digits <= abs(end) < 1e9 else f"{end:.{digits}g}" for end in ends)
 
 
 def group_name(label: Hashable) -> str:
@@ -59,7 +69,9 @@ def forest(
         first, label = groups, curves.element_of(groups, unknown).name
         elements = [element for element in curves.elements_of(groups) if element.name == label]
         names = [element.label for element in elements]
-        marks = np.array([element.law(groups).ppf(levels) for element in elements])
+        every = groups._proper_family("picture").elements(label)
+        quantiles = {label: np.array([every.ppf(level) for level in levels])}
+        marks = np.array([element.of(quantiles) for element in elements])
         element = elements[0]
     is_angle = any(curves.is_circular(element.law(model)) for model in [first] if model.is_proper)
     ax = draw_forest(ax, names, marks, label, prob, circular=is_angle)
@@ -107,10 +119,26 @@ def draw_forest(
     ax.plot(median, places, "o", color=style.POSTERIOR if is_named else "black", **dots)
     ax.set_ylim(count - 0.4 + count / 50, -0.6 - count / 50)
     ax.grid(axis="x", alpha=0.25)
+    if count <= _MOST_NUMBERED:
+        _write_ends(ax, marks, circular=circular)
     curves.label_axis(ax.xaxis, f"{style.text(label)}: median, 50 and {100 * prob:g}%", circular=circular)
     return ax
 
 
+def _write_ends(ax: Axes, marks: Array, *, circular: bool) -> None:
+    """Write each interval over its line, since one that is short beside the others shows only as a dot."""
+    left, right = ax.get_xlim()
+    for place in np.flatnonzero(~np.isnan(marks[:, 2])):
+        third = min(int(3 * (marks[place, 2] - left) / (right - left)), 2)
+        look: dict[str, Any] = {
+            "ha": ("left", "center", "right")[third],
+            "fontsize": "x-small",
+            "color": style.DATA,
+        }
+        ends = ends_in_words(marks[place], circular=circular)
+        ax.annotate(ends, (marks[place, 2 * third], place), (0, 5), textcoords="offset points", **look)
+
+
 def forest_height(count: int) -> float:
     """Return the height in inches that this many lines need."""
-    return max(2.2, 0.9 + 0.22 * count) if count <= MOST_NAMES else 5.0
+    return max(2.2, 0.9 + 0.22 * count + 0.1 * min(count, _MOST_NUMBERED)) if count <= MOST_NAMES else 5.0

@@ -20,15 +20,6 @@ from bayeszoo.plots.curves import Element, Span, Unknown
 _FAINT = 0.02
 _MOST_RIDGES = 9
 _MOST_STEPS = 60
-_LEGEND_IN_A_ROW: dict[str, Any] = {
-    "loc": "upper center",
-    "ncols": 3,
-    "handlelength": 1.3,
-    "handletextpad": 0.4,
-    "columnspacing": 0.8,
-    "borderaxespad": 0,
-    "fontsize": 7.5,
-}
 
 
 def densities(
@@ -41,7 +32,7 @@ def densities(
     >>> ax.get_xlabel()
     'p'
     """
-    named = dict(laws) if isinstance(laws, Mapping) else {None: laws}
+    named: dict[Hashable, Any] = dict(laws) if isinstance(laws, Mapping) else {None: laws}
     if not named:
         raise InputError("laws is empty; expected at least one model or distribution")
     label = unknown if isinstance(unknown, str) else ""
@@ -132,7 +123,7 @@ def draw_update(
         ax, x, np.exp(log_posterior), discrete=discrete, fill=0.2, color=style.POSTERIOR, label="posterior"
     )
     top = log_peak if before is None else np.clip(curves.visible_peak(x, log_prior), log_peak, log_peak + 1.5)
-    return finish(ax, element.label, after, shown, np.exp(top), **_LEGEND_IN_A_ROW)
+    return finish(ax, element.label, after, shown, np.exp(top))
 
 
 def _likelihood_span(before: Law, after: Law, shown: Span) -> Span:
@@ -142,19 +133,29 @@ def _likelihood_span(before: Law, after: Law, shown: Span) -> Span:
     with np.errstate(invalid="ignore"):
         ratio = curves.log_height(after, x) - curves.log_height(before, x)
     x, ratio = x[np.isfinite(ratio)], ratio[np.isfinite(ratio)]
-    high = x[ratio > ratio.max(initial=-np.inf) - 2.5]
-    return (high[0], high[-1]) if len(high) else shown
+    high = x[ratio > ratio.max(initial=-np.inf) - 4]
+    return curves.padded((high[0], high[-1]), before) if len(high) else shown
 
 
-def finish(ax: Axes, label: str, law: Law, shown: Span, peak: float, **legend: Any) -> Axes:
+def finish(ax: Axes, label: str, law: Law, shown: Span, peak: float) -> Axes:
     """Set the limits, labels and legend of a plot of densities."""
     discrete = curves.is_discrete(law)
     ax.set_xlim(shown[0] - discrete / 2, shown[1] + discrete / 2)
     ax.set_ylim(0, 1.22 * peak)
     ax.set_ylabel("probability" if discrete else "density")
     curves.label_axis(ax.xaxis, style.text(label), circular=curves.is_circular(law))
-    style.legend(ax, **legend)
+    _legend_above_curves(ax)
     return ax
+
+
+def _legend_above_curves(ax: Axes) -> None:
+    """Put the legend in one row in the room above the curves, if it fits there."""
+    labels = ax.get_legend_handles_labels()[1]
+    points = 72 * ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
+    size = min(9.0, points / (0.5 * sum(len(label) + 5 for label in labels) or 1))
+    row = {"loc": "upper center", "ncols": len(labels), "fontsize": size, "borderaxespad": 0}
+    tight = {"handlelength": 1.3, "handletextpad": 0.4, "columnspacing": 0.8}
+    style.legend(ax, **({**row, **tight} if size > 6.5 else {}))
 
 
 def _stages(prior: Model, rows: Data, steps: Sequence[int]) -> dict[int, Model]:
@@ -177,7 +178,9 @@ def _spaced(count: int, most: int) -> list[int]:
     """Return every number of rows from 0 if they are few, and else numbers that grow by a constant factor."""
     if count < most:
         return list(range(count + 1))
-    return [0, *np.unique(np.geomspace(1, count, most - 1).round().astype(int)).tolist()]
+    digits = 1 if most <= _MOST_RIDGES else 2
+    steps = {round(float(f"{step:.{digits}g}")) for step in np.geomspace(1, count, most - 1)[:-1]}
+    return [0, *sorted(step for step in steps if step < count), count]
 
 
 def sequence(
@@ -241,7 +244,7 @@ def trajectory(
     stages = _stages(prior, rows, _spaced(len(rows), _MOST_STEPS))
     element = curves.element_of(stages[max(stages)], unknown)
     laws = [element.law(model) for model in stages.values()]
-    lower, median, upper = np.array([law.ppf([tail, 0.5, 1 - tail]) for law in laws]).T
+    lower, median, upper = np.array([curves.quantiles(law, [tail, 0.5, 1 - tail]) for law in laws]).T
     if circular := curves.is_circular(laws[-1]):
         centred = curves.nearest_turn(median, median[-1])
         lower, upper = lower + centred - median, upper + centred - median

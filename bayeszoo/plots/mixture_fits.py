@@ -13,7 +13,7 @@ from bayeszoo.analytic.core.data import Data
 from bayeszoo.analytic.derived.batches import Model
 from bayeszoo.analytic.latent.mixture.fit import Fit
 from bayeszoo.analytic.latent.mixture.relabel import relabel
-from bayeszoo.plots import curves, intervals, learning, mixtures, predictions
+from bayeszoo.plots import curves, intervals, learning, mixtures, predictions, style
 
 _DRAWS = 2000
 
@@ -35,7 +35,7 @@ def fit_panels(
         typical = np.argsort(np.linalg.slogdet(spread)[1], axis=0)[_DRAWS // 4 : 3 * _DRAWS // 4]
         covariances = spread[typical, np.arange(len(weights))].mean(axis=0)
         clusters = mixtures.Clusters(np.median(draws["mu"], axis=0), weights, covariances)
-        panels.append(partial(mixtures.draw_clusters, clusters, rows["x"], names and tuple(names), None))
+        panels.append(partial(mixtures.draw_clusters, clusters, rows["x"], tuple(names or ()) or None, None))
     elif isinstance(component, BetaBernoulli) and component.coords:
         panels.append(partial(mixtures.draw_chances, draws["p"].mean(axis=0), weights, names))
     elif len(rows) and not component.coords:

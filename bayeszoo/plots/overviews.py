@@ -91,23 +91,18 @@ def _posterior(
 def _marginal(element: Element, prior: Model | None, model: Model, prob: float, ax: Axes) -> None:
     learning.draw_update(ax, element, prior, model)
     law = element.law(model)
-    lower, low, median, high, upper = law.ppf(intervals.quantile_levels(prob))
+    marks = curves.quantiles(law, intervals.quantile_levels(prob))
     level = [0.02 * ax.get_ylim()[1]] * 2
-    ax.plot([lower, upper], level, color="black", linewidth=2.5, solid_capstyle="butt")
-    # Enough digits to tell the ends apart, however narrow the interval is.
-    width = max(high - low, abs(median) * 1e-12) or 1
-    digits = int(np.clip(np.log10(max(abs(lower), abs(upper), width) / width) + 2, 3, 15))
-    ends = curves.nearest_turn(np.array([lower, upper]), 0) if curves.is_circular(law) else (lower, upper)
-    first, last = (
-        f"{end:.0f}" if 100 <= abs(end) < 1e9 and width > 30 else f"{end:.{digits}g}" for end in ends
-    )
-    ax.set_title(f"{100 * prob:g}% from {first} to {last}", fontsize="medium")
+    ax.plot(marks[[0, -1]], level, color="black", linewidth=2.5, solid_capstyle="butt")
+    ends = intervals.ends_in_words(marks, circular=curves.is_circular(law))
+    ax.set_title(f"{100 * prob:g}% from {ends}", fontsize="medium")
 
 
 def _over_data(model: Model, data: tuple[Any, ...], known: Mapping[str, Any]) -> list[Panel]:
     if not model.independent_rows:  # its predictive is of what the data have left, not of data like them
         return []
-    rows = model._data(*data, **known)
+    if not len(rows := model._data(*data, **known)):
+        return []
     if isinstance(model, SingleOutput) and len(varying := np.flatnonzero(np.ptp(rows["X"], axis=0))) == 1:
         return [partial(_line, model, rows, int(varying[0]))]
     return [partial(predictions.predictive, model, *data, **known)]

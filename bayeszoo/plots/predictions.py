@@ -34,7 +34,8 @@ def predictive(
     """Draw a model's predictive distribution, over data if they are given as for `update`.
 
     The model is drawn as it is, so pass a prior or a posterior. Rows with different `trials`, `exposure`
-    or `draws` get the average of their predictives. `columns` picks one or two columns of a table.
+    or `draws` get the average of their predictives, or a funnel plot if those lie far apart.
+    `columns` picks one or two columns of a table.
 
     >>> import bayeszoo as bz
     >>> counts = [3, 5, 4, 6, 2, 4]
@@ -58,7 +59,25 @@ def predictive(
         return _numbers([(call_checked("predictive", model.predictive, **known), 1.0)], None, None, name, ax)
     if np.any(rows.arrays.get("censored", 0)):
         return _survival(model.predictive(), rows, name, ax)
-    return _numbers(_predictives(model, rows), rows["x"], rows.weights, name, ax)
+    parts = _predictives(model, rows)
+    if curves.bulk(parts[0][0])[1] < parts[-1][0].ppf(0.001):
+        return _funnel(model, rows, name, ax)
+    return _numbers(parts, rows["x"], rows.weights, name, ax)
+
+
+def _funnel(model: Model, rows: Data, name: Hashable, ax: Axes | None) -> Axes:
+    """Draw counts as rates against their sizes, where those differ too much to share one histogram."""
+    (setting,) = settings_of(model, rows)
+    rows = rows.take(rows[setting] > 0)
+    sizes = np.geomspace(rows[setting].min(), rows[setting].max(), _MOST_SETTINGS)
+    sizes = sizes if setting == "exposure" else np.unique(sizes.round())
+    lower, upper = np.array([model.predictive(**{setting: size}).interval(0.95) for size in sizes]).T / sizes
+    ax = style.axes(ax)
+    ax.fill_between(sizes, lower, upper, color=style.POSTERIOR, alpha=0.2, lw=0, label="95% predictive")
+    scatter(ax, rows[setting], rows["x"] / rows[setting], color=style.DATA, label="data")
+    ax.set(xscale="log", xlabel=setting, ylabel=style.text(f"{name} / {setting}"))
+    style.legend(ax)
+    return ax
 
 
 def settings_of(model: Model, rows: Data) -> set[str]:

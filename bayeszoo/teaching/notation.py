@@ -14,7 +14,8 @@ import numpy as np
 _LONGEST_VECTOR, _WIDEST_MATRIX = 8, 4
 
 _SEPARATORS = {
-    " + ": " + ", " - ": " - ", " = ": " = ", " ~ ": r" \sim ", " ∝ ": r" \propto ", ", ": r",\, ", "; ": r";\quad ",
+    " + ": " + ", " - ": " - ", " = ": " = ", " ~ ": r" \sim ", " ∝ ": r" \propto ",
+    ", ": r",\, ", "; ": r";\quad ",
 }  # fmt: skip
 _SYMBOLS = {
     **{name: f"\\{name}" for name in ("alpha", "beta", "kappa", "mu", "sigma", "tau", "theta")},
@@ -22,7 +23,7 @@ _SYMBOLS = {
     "lam": r"\lambda", "N": r"\mathcal{N}", "x̄": r"\bar{x}", "Σ": r"\sum", "Π": r"\prod", "∫": r"\int",
     "Γ": r"\Gamma", "π": r"\pi", "²": "^{2}", "⁻¹": "^{-1}", "ᵀ": r"^{\top}", "′": "'", "₀": "_{0}",
     "∞": r"\infty", "…": r"\ldots", "≥": r"\geq", "≤": r"\leq", "×": r"\times", " ": r"\:",
-    
+
 }  # fmt: skip
 _TOKEN = re.compile(r"x̄|⁻¹|[A-Za-z][A-Za-z0-9_]*|[0-9.]+|.")
 # Values wait in a formula as private-use characters, which no formula contains.
@@ -96,7 +97,7 @@ def latex(formula: str, values: Mapping[str, Any] | None = None) -> str:
         return chr(place)
 
     typeset = _expression(_put_in(formula, values or {}, reserve))
-    return typeset.translate({**slots, ord("·"): r" \cdot " if values else r"\,"})
+    return typeset.translate({**slots, ord("·"): r" \cdot "})
 
 
 def _outside_brackets(text: str) -> Iterator[int]:

@@ -54,6 +54,7 @@ _VECTORS_ABOUT_MU: dict[str, Summary] = {
 
 
 def outcomes(successes: str, failures: str) -> dict[str, Summary]:
+    """Return the summaries of a tally of successes and failures, under these names."""
     return {successes: lambda s, _: s.counts[..., 0], failures: lambda s, _: s.counts[..., 1]}
 
 

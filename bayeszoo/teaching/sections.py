@@ -24,6 +24,7 @@ _GLOSSARY = {
     "t": "t(df, centre, squared scale) is Student's t",
     "B": "B is the beta function",
     "C": "C is the binomial coefficient",
+    "Z": "Z normalises the prior, and is found by quadrature",
     "I₀": "I₀ is the modified Bessel function",
 }
 
@@ -48,7 +49,9 @@ class Line:
     def latex(self) -> str:
         """Return the line as rows of an `aligned` environment."""
         if self.result is None:
-            return re.sub(r" (=|\\sim) ", r" &\1 ", notation.latex(self.formula, self.values), count=1)
+            return re.sub(
+                r" (=|\\sim|\\propto) ", r" &\1 ", notation.latex(self.formula, self.values), count=1
+            )
         name, _, right = self.formula.partition(" = ")
         steps = [notation.latex(right, self.values)] * bool(right) + [notation.latex_value(self.result)]
         return f"{notation.latex(name)} &= " + (r" \\ &= " if "\n" in self.plain() else " = ").join(steps)

@@ -1,6 +1,11 @@
 """The rules of the rest of the standard table, and all the rules by command-line name."""
 
+import numpy as np
+
 from bayeszoo.teaching.rules import COUNT, TEXTBOOK, Rule, outcomes
+
+_COUNT, _SUM_LOG = "count′ = count + n", "sum_log′ = sum_log + Σ log(x)"
+_COSINES, _SINES = "kappa·cos(loc) + concentration·Σ cos(x)", "kappa·sin(loc) + concentration·Σ sin(x)"
 
 
 def _waiting(events: str, exposure: str, predictive: str, rate: str = "rate") -> Rule:
@@ -73,6 +78,42 @@ STANDARD = {
         ),
         "log(x) ~ t(2·shape, loc, rate·(kappa + 1)/(shape·kappa))",
         {**COUNT, "m": lambda s, _: s.mean, "Σ (log(x) - m)²": lambda s, _: s.scatter},
+    ),
+    "von-mises-mean": Rule(
+        (f"kappa′ = √(({_COSINES})² + ({_SINES})²)", f"loc′ = atan2({_SINES}, {_COSINES})"),
+        "p(x) = I₀(√(kappa² + concentration² + 2·kappa·concentration·cos(x - loc)))"
+        "/(2·π·I₀(kappa)·I₀(concentration))",
+        {"Σ cos(x)": lambda s, _: s.x, "Σ sin(x)": lambda s, _: s.y},
+    ),
+    "gamma-shape": Rule(
+        (_COUNT, _SUM_LOG),
+        "p(x) = exp(-rate·x)·Z(count + 1, sum_log + log(x))/(x·Z(count, sum_log))",
+        {**COUNT, "Σ log(x)": lambda s, _: s.total},
+        "Z(count, sum_log) = ∫ (rate^shape/Γ(shape))^count·exp(shape·sum_log) d(shape)",
+    ),
+    "gamma-shape-rate": Rule(
+        (_COUNT, "total′ = total + Σ x", _SUM_LOG),
+        "p(x) = Z(count + 1, total + x, sum_log + log(x))/(x·Z(count, total, sum_log))",
+        {
+            **COUNT,
+            "Σ x": lambda s, _: s.count * s.mean,
+            "Σ log(x)": lambda s, _: s.count * np.log(s.mean) - s.gap,
+        },
+        "Z(count, total, sum_log) = ∫∫ (rate^shape/Γ(shape))^count·exp(shape·sum_log - rate·total)"
+        " d(shape) d(rate)",
+    ),
+    "beta-shapes": Rule(
+        (_COUNT, _SUM_LOG, "sum_log1m′ = sum_log1m + Σ log(1 - x)"),
+        "p(x) = Z(count + 1, sum_log + log(x), sum_log1m + log(1 - x))"
+        "/(x·(1 - x)·Z(count, sum_log, sum_log1m))",
+        {**COUNT, "Σ log(x)": lambda s, _: s.total[0], "Σ log(1 - x)": lambda s, _: s.total[1]},
+        "Z(count, sum_log, sum_log1m) = ∫∫ exp(a·sum_log + b·sum_log1m)·B(a, b)^(-count) d(a) d(b)",
+    ),
+    "von-mises-concentration": Rule(
+        (_COUNT, "sum_cos′ = sum_cos + Σ cos(x - mu)"),
+        "p(x) = Z(count + 1, sum_cos + cos(x - mu))/(2·π·Z(count, sum_cos))",
+        {**COUNT, "Σ cos(x - mu)": lambda s, _: s.total[0]},
+        "Z(count, sum_cos) = ∫ exp(concentration·sum_cos)·I₀(concentration)^(-count) d(concentration)",
     ),
 }
 

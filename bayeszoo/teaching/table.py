@@ -62,8 +62,9 @@ def conjugate_table() -> str:
         lines.append(_row(entry))
     lines += [
         "\n## Mixtures\n",
-        "Given each observation's component, a mixture is conjugate: component k takes its own model's update with",
-        f"the observations that belong to it, and {_cell([UPDATE])}. The predictive is {_cell([PREDICTIVE])}.",
+        "Given each observation's component, a mixture is conjugate: component k takes its own model's",
+        f"update with the observations that belong to it, and {_cell([UPDATE])}.",
+        f"The predictive is {_cell([PREDICTIVE])}, where `p[k]` is that of component k.",
         "Without the labels, the posterior is an average of such posteriors over all ways to assign them.",
         "\n| model | component | prior and data |\n|---|---|---|",
     ]

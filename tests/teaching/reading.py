@@ -6,8 +6,9 @@ import numpy as np
 from scipy import integrate, special, stats
 
 FUNCTIONS = {
-    "log": np.log, "exp": np.exp, "cos": np.cos, "sin": np.sin, "sqrt": np.sqrt, "atan2": np.arctan2, "max": max,
-    "B": special.beta, "C": special.binom, "Γ": special.gamma, "I0": special.i0, "π": np.pi, "inf": np.inf,
+    "log": np.log, "exp": np.exp, "cos": np.cos, "sin": np.sin, "sqrt": np.sqrt, "atan2": np.arctan2,
+    "max": max, "B": special.beta, "C": special.binom, "Γ": special.gamma, "I0": special.i0,
+    "π": np.pi, "inf": np.inf,
 }  # fmt: skip
 
 

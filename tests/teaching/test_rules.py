@@ -30,7 +30,8 @@ def worked_lines(explanation):
 
 
 def assert_adds_up(explanation):
-    assert (lines := worked_lines(explanation))
+    lines = worked_lines(explanation)
+    assert lines
     for name, working, result in lines:
         assert close(reading.evaluate(working, {}), reading.evaluate(result, {}), 1e-4), name
 
