@@ -139,6 +139,24 @@ def gamma_log_density(x: Real, shape: Real, rate: Real) -> Real:
     return np.where((x < 0) | (x == np.inf), -np.inf, np.where(x == 0, at_zero, inside))
 
 
+def gamma_tail(shape: Real, x: Real, *, upper: bool) -> Real:
+    """Return the mass of Gamma(shape, 1) below x, or above it.
+
+    Far below a large mean, SciPy cuts its series short and loses most of the mass. Two terms of Temme's
+    uniform expansion are exact there.
+    """
+    tail = (scipy.special.gammaincc if upper else scipy.special.gammainc)(shape, x)
+    if not np.any(far := (shape > 1e5) & (x > 0) & (x < shape - 4 * np.sqrt(shape))):
+        return tail
+    with np.errstate(all="ignore"):
+        exponent, d = deviance(shape, x), (x - shape) / shape
+        eta = -np.sqrt(2 * exponent / shape)
+        series = 1 / d - 1 / eta + (eta**-3 - d**-3 - d**-2 - 1 / (12 * d)) / shape
+        scaled = scipy.special.erfcx(np.sqrt(exponent)) / 2 - series / np.sqrt(2 * np.pi * shape)
+        below = np.exp(-exponent) * scaled
+    return np.where(far, 1 - below if upper else below, tail)
+
+
 def dirichlet_log_density(p: Real, alpha: Real) -> Real:
     """Return the log density of Dirichlet(alpha) along the last axis, -inf off the simplex."""
     special = scipy.special

@@ -9,6 +9,7 @@ from scipy import special
 from bayeszoo.analytic import laws
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.linalg import lift
+from bayeszoo.analytic.core.search import least_where
 from bayeszoo.analytic.core.types import Array, Law, Real
 
 
@@ -20,29 +21,6 @@ def is_discrete(law: Law) -> bool:
 def is_circular(law: Law) -> bool:
     """Say whether a distribution is over angles."""
     return getattr(getattr(law, "dist", None), "circular", False)
-
-
-def _ranks(x: Array) -> Array:
-    """Map floats to integers in the same order, and those integers' bits back."""
-    bits = np.ascontiguousarray(x).view(np.int64).reshape(np.shape(x))
-    return np.where(bits < 0, np.iinfo(np.int64).min - bits, bits)
-
-
-def least_where(holds: Callable[[Array], Real], low: Real, high: Real) -> Array:
-    """Return the least float from `low` to `high` at which a condition holds that then stays true.
-
-    Halving the count of floats between the ends takes at most 64 steps, at any scale.
-    """
-    below, above = (
-        _ranks(end) for end in np.broadcast_arrays(np.asarray(low, float), np.asarray(high, float))
-    )
-    below = below - 1
-    while np.any(below + 1 < above):
-        middle = (below >> 1) + (above >> 1) + ((below | above) & 1)
-        with np.errstate(over="ignore"):  # a search across 0 visits the tiniest floats
-            is_above = holds(_ranks(middle).view(float))
-        below, above = np.where(is_above, below, middle), np.where(is_above, middle, above)
-    return _ranks(above).view(float)
 
 
 class MixedLaw:

@@ -1,6 +1,7 @@
 """Marginal and predictive distributions: SciPy's, mended where they drift, and those that SciPy lacks.
 
-They load on first use, because importing `scipy.stats` takes far longer than an update.
+They load on first use, and the commonest do without `scipy.stats`, because importing it takes far
+longer than an update.
 """
 
 import lazy_loader

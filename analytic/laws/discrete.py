@@ -17,6 +17,7 @@ from bayeszoo.analytic.core.special import (
     poisson_log_ratio,
 )
 from bayeszoo.analytic.core.types import Array, Law, Real
+from bayeszoo.analytic.laws.continuous import beta
 
 # Tails of up to this many terms are summed; longer ones are integrated.
 _LONGEST_SUM = 20_000
@@ -25,9 +26,10 @@ _LARGEST = 1e300
 
 def _beta_below(first: tuple[float, float], second: tuple[float, float]) -> float:
     """Return P(A < B) for two beta variables, integrating over the narrower, where the other is smooth."""
-    if stats.beta.var(*first) < stats.beta.var(*second):
-        return float(integrate_unit(lambda u: special.betaincc(*second, special.betaincinv(*first, u))))
-    return float(integrate_unit(lambda u: special.betainc(*first, special.betaincinv(*second, u))))
+    a, b = beta(*first), beta(*second)
+    if a.var() < b.var():
+        return float(integrate_unit(lambda u: b.sf(a.ppf(u))))
+    return float(integrate_unit(lambda u: a.cdf(b.ppf(u))))
 
 
 class _BetaBinomial(type(stats.betabinom)):  # type: ignore[misc]

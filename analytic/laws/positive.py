@@ -12,11 +12,15 @@ from bayeszoo.analytic.core.special import (
     student_log_density,
 )
 from bayeszoo.analytic.core.types import Law, Real
+from bayeszoo.analytic.laws.continuous import beta
 
 
 class _BetaPrime(type(stats.betaprime)):  # type: ignore[misc]
     def _logpdf(self, x: Real, a: Real, b: Real) -> Real:
         return poisson_log_ratio(b, 1.0, a, x) - gamma_remainder(a) - np.log(x)
+
+    def _ppf(self, q: Real, a: Real, b: Real) -> Real:
+        return beta(a, b).ppf(q) / beta(b, a).isf(q)
 
     def _isf(self, q: Real, a: Real, b: Real) -> Real:
         return 1 / self._ppf(q, b, a)
