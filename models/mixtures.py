@@ -29,7 +29,7 @@ def gaussian_mixture(
 def mvgaussian_mixture(
     x: Tensor, *, weights: Tensor, loc: Tensor, kappa: float, df: float, scale: Tensor, coords: Coords = None
 ) -> pm.Model:
-    """weights ~ Dirichlet; each (mu, precision) ~ normal-Wishart; rows ~ Σ weights[k] N(mu[k], precision[k]⁻¹)."""
+    """weights ~ Dirichlet; each (mu, precision) ~ normal-Wishart; rows ~ Σ weights[k] N(mu, precision⁻¹)."""
     with labelled_model(coords, obs=len(x), component=len(weights), feature=len(loc)) as model:
         w = mixing_weights(weights)
         covariance = inv(priors.wishart("precision", df, scale, dims=(*VECTORS, "feature_bis")))
@@ -58,17 +58,14 @@ def bernoulli_mixture(x: Tensor, *, weights: Tensor, a: Tensor, b: Tensor, coord
         of_cells = pm.logp(pm.Bernoulli.dist(p=p), rows[..., None, :])
         return pt.logsumexp(pt.log(w) + of_cells.sum(axis=-1), axis=-1)
 
-    def random(w: Tensor, p: Tensor, rng: np.random.Generator, size: tuple[int, ...]) -> Tensor:
-        members = rng.multinomial(1, w, size)
-        return rng.binomial(1, (members[..., None] * p).sum(axis=-2))
+    def draw(w: Tensor, p: Tensor, size: Tensor) -> Tensor:
+        member = pm.Multinomial.dist(n=1, p=w, size=size)
+        return pm.Bernoulli.dist(p=(member[..., None] * p).sum(axis=-2))
 
     with labelled_model(coords, obs=len(x), component=len(weights), feature=np.shape(a)[-1]) as model:
         w = mixing_weights(weights)
         p = priors.beta("p", a, b, dims=VECTORS)
-        signature = "(k),(k,d)->(d)"
-        pm.CustomDist(
-            "x", w, p, logp=logp, random=random, signature=signature, dtype="int64", observed=x, dims=ROWS
-        )
+        pm.CustomDist("x", w, p, dist=draw, logp=logp, signature="(k),(k,d)->(d)", observed=x, dims=ROWS)
     return model
 
 

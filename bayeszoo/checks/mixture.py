@@ -87,8 +87,8 @@ def _summed(mix: Mixture, rows: Data) -> Subject:
         fit = ExactFit(mix, rows)
     except TooLargeError:
         notes.append(
-            f"{len(rows):,} rows are too many to enumerate, so MCMC is compared with collapsed Gibbs sampling, "
-            "and not with an exact answer."
+            f"{len(rows):,} rows are too many to enumerate, so MCMC is compared with collapsed Gibbs "
+            "sampling, and not with an exact answer."
         )
     count = len(rows)
     if mix.n_components > 1:
@@ -99,7 +99,8 @@ def _summed(mix: Mixture, rows: Data) -> Subject:
     head, tail = ExactFit(mix, rows.take(slice(count))), rows.take(slice(count, None))
     if len(tail):
         notes.append(
-            f"The density test sums over the labels of the first {count} rows; the rest enter by likelihood."
+            f"The density test sums over the labels of the first {count} rows; "
+            "the other rows enter by their likelihood."
         )
 
     def log_density(values: Values) -> Array:

@@ -27,7 +27,7 @@ _MOST_ROWS_FOR_PAIRS = 200
 def label_free(mix: Mixture, rows: Data, fit: ExactFit | None) -> Iterator[Quantity]:
     """Yield order statistics over the components, densities at some rows, and chances that rows go together.
 
-    With an exact `fit`, those that are far from skewed also get its predictive or co-clustering as their mean.
+    With an exact `fit`, those with little skew also get its predictive or co-clustering as their mean.
     """
     if mix.n_components > 1:
         yield Quantity("largest weight", lambda values: values["weights"].max(axis=1))

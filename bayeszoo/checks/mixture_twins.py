@@ -19,7 +19,7 @@ def name_of(mix: Mixture) -> str:
 
 
 def twin_of_rows(mix: Mixture, rows: Data) -> Any:
-    """Return the catalogue's twin, or else the components' own twins mixed. It gets no statistic of the rows."""
+    """Return the catalogue's twin, or else the components' own twins mixed. It gets no statistic."""
     entry = _entry(mix)
     if entry and mix._shared:
         return entry.twin(**rows.arrays, weights=mix.weights, **mix._row.hyperparameters, coords=mix.coords)
@@ -28,7 +28,7 @@ def twin_of_rows(mix: Mixture, rows: Data) -> Any:
         return entry.twin(**rows.arrays, weights=mix.weights, **own, coords=mix.coords)
     twins = [conjugate.twin_of_rows(component, rows) for component in mix.components]
     if not mix._row.weighted_rows:
-        # Its twin bounds the unknown by the data, which is wrong for a component that holds only some of them.
+        # Its twin bounds the unknown by the data, which is wrong for a component that holds only some.
         raise InputError(
             f"a mixture of {type(mix._row).__name__} has no twin: its support depends on the labels"
         )

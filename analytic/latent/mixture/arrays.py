@@ -17,11 +17,15 @@ def log_sum(logs: Array, axis: int = 0) -> Real:
 
 def choose(log_weights: Array, rng: "np.random.Generator", size: int | None = None) -> Array:
     """Draw a position along the last axis for each row of weights, or `size` of them from one row."""
+    return quantile(log_weights, rng.random(log_weights.shape[:-1] if size is None else size))
+
+
+def quantile(log_weights: Array, levels: Array) -> Array:
+    """Return the position along the last axis at which the weights add up to each level of their total."""
     edges = np.exp(log_weights - log_weights.max(axis=-1, keepdims=True)).cumsum(axis=-1)
-    if size is not None:
-        return np.searchsorted(edges[:-1], edges[-1] * rng.random(size), side="right")
-    thresholds = edges[..., -1:] * rng.random((*edges.shape[:-1], 1))
-    return np.asarray((edges[..., :-1] <= thresholds).sum(axis=-1))
+    if edges.ndim == 1:
+        return np.searchsorted(edges[:-1], edges[-1] * levels, side="right")
+    return np.asarray((edges[..., :-1] <= edges[..., -1:] * levels[..., None]).sum(axis=-1))
 
 
 def spans(length: int, size: int) -> Iterator[slice]:

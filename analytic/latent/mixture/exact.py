@@ -47,7 +47,7 @@ class ExactFit(Fit):
 
     Labellings that differ only in the components' names all count; there is no division by K!.
     Continuous data reach 24 or 25 rows at K = 2, and 17 at K = 3. Labellings of counts that share their
-    statistics are merged, which reaches about 80 rows of 4 bits, or 2,000 Poisson counts near 3, at K = 2.
+    statistics are merged, which reaches about 85 rows of 4 bits, or 2,200 Poisson counts near 3, at K = 2.
 
     >>> import bayeszoo as bz
     >>> fit = bz.Mixture(bz.GammaPoisson(shape=2, rate=0.5), weights=[1, 1]).exact([0, 1, 0, 8, 7])

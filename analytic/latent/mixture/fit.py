@@ -48,9 +48,9 @@ class Fit(ABC):
     @cached_property
     def co_clustering(self) -> Array:
         """For each pair of rows, the probability that they come from the same component."""
-        if len(self._rows) > MOST_CO_CLUSTERED:
+        if (size := len(self._rows)) > MOST_CO_CLUSTERED:
             raise TooLargeError(
-                f"co_clustering of {len(self._rows):,} rows would take {len(self._rows) ** 2 * 8e-9:,.1f} GB; "
+                f"co_clustering of {size:,} rows would take {size**2 * 8e-9:,.1f} GB; "
                 f"the limit is {MOST_CO_CLUSTERED:,} rows"
             )
         together = self._together()

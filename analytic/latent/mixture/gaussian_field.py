@@ -21,7 +21,7 @@ from bayeszoo.analytic.latent.mixture.forms import Gaussians, as_gaussians, from
 from bayeszoo.analytic.latent.mixture.mean_field import MeanField
 from bayeszoo.analytic.latent.mixture.model import Row
 
-# A scatter matrix squares the condition number. A squared pivot below this share of its entry has too few digits.
+# A scatter matrix squares the condition number. Squared pivots below this share of their entry are refused.
 _LEAST_PIVOT = 1e-8
 
 
@@ -46,7 +46,7 @@ class GaussianField(MeanField):
         return moments.log_total - divergence, moments
 
     def bound(self, objective: float, statistics: Moments) -> float:
-        """Exchange the compiled divergence, whose log gammas cancel under a huge prior, for the stable one."""
+        """Swap the compiled divergence, whose log gammas cancel under a huge prior, for the stable one."""
         return objective + self._updated(statistics)[-1] - self.divergence(*self.factors(statistics))
 
     @cached_property

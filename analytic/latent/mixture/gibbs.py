@@ -13,7 +13,7 @@ from bayeszoo.analytic.core.special import log_rising
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.families.dirichlet import pair
 from bayeszoo.analytic.latent.mixture import forms, sweeps
-from bayeszoo.analytic.latent.mixture.arrays import choose, label_type, spans
+from bayeszoo.analytic.latent.mixture.arrays import choose, label_type, quantile, spans
 from bayeszoo.analytic.latent.mixture.fit import Fit, Terms, TooLargeError
 from bayeszoo.analytic.latent.mixture.model import Mixture
 from bayeszoo.analytic.latent.mixture.starts import as_matrix, first_labels
@@ -134,9 +134,7 @@ def general_sweep(mix: Mixture, rows: Data, labels: Array, uniforms: Array) -> N
     for i in range(len(rows)):
         others = before + onward[i + 1] if i + 1 < len(rows) else before
         densities = mix._stack._posterior(others)._log_predictive(rows.take(slice(i, i + 1)))
-        scores = np.log(mix.weights + others.count) + densities
-        edges = np.exp(scores - scores.max(axis=1, keepdims=True)).cumsum(axis=1)
-        labels[:, i] = (edges[:, :-1] <= edges[:, -1:] * uniforms[:, i, None]).sum(axis=1)
+        labels[:, i] = quantile(np.log(mix.weights + others.count) + densities, uniforms[:, i])
         before = before + placed(i, labels[:, i])
 
 

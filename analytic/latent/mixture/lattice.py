@@ -58,7 +58,7 @@ class Lattice:
         )
 
     def terms(self) -> Terms:
-        """Yield each statistic's posterior, with the chance that the next row joins a component that has it."""
+        """Yield each statistic's posterior, with the chance that the next row joins a component with it."""
         mix = self._mix
         for prior, members in mix._alike:
             for span, statistic in self._blocks():
@@ -67,7 +67,7 @@ class Lattice:
                 yield log_sum(np.stack(joins)) - total, prior._posterior(statistic)
 
     def together(self) -> Array:
-        """Return the co-clustering, from the expected products of how many rows of each kind a component has."""
+        """Return the co-clustering, from the expected products of a component's counts of each kind."""
         repeats, K = self._packing.repeats, self._mix.n_components
         pairs = np.zeros((len(repeats), len(repeats)))
         carried = np.exp(self._log_chances)[:, None]

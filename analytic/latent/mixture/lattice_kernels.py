@@ -7,7 +7,7 @@ import numpy as np
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.kernels.launch import kernel, reads, writes
 
-# A count of labellings outgrows float64, and adding logarithms is slow. So a count is a pair, value · TIER^tier.
+# Counts of labellings outgrow float64, and adding logarithms is slow. Each is a pair, value · TIER^tier.
 TIER = 2.0**512
 
 _KEYS = reads(1, "int64")
@@ -64,7 +64,7 @@ def step_back(
     out: Array,
     by_split: Array,
 ) -> None:
-    """Pass each state's row of `carried` back to the states that led to it, in proportion to their labellings.
+    """Pass each state's row of `carried` back to those that led to it, in proportion to their labellings.
 
     Column 0 is probability. `out` gains a column for each component, of probability times the rows it took
     in this step, and `by_split` totals what passed through each way of splitting those rows.

@@ -94,7 +94,7 @@ class Subsets:
     def log_density(self, values: Values) -> Array:
         """Return Σ P(labelling | data) p(values | labelling, data) for each point along a first axis.
 
-        Bayes' rule would be quicker. This route uses every subset's update and evidence, so a check tests them.
+        Bayes' rule would be quicker, but this route lets a check test every subset's update and evidence.
         """
         mix, tables = self._mix, []
         for k, prior in enumerate(mix.components):

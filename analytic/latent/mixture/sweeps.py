@@ -125,7 +125,7 @@ def _tally(rows: Array, i: int, sign: int, k: int, sums: Array, sizes: Array) ->
 def counted(
     rows: Array, priors: Array, poisson: bool, weights: Array, labels: Array, uniforms: Array
 ) -> None:
-    """Sweep Dirichlet components, by element and outcome; or gamma ones, whose rows are events and exposure."""
+    """Sweep Dirichlet components, by element and outcome; or gamma ones, by events and exposure."""
     K, elements, outcomes = priors.shape
     scores = np.empty(K)
     for chain in range(len(labels)):

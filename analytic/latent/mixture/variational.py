@@ -59,7 +59,7 @@ class VariationalFit(Fit):
         return np.asarray(read_only(np.exp(scores - log_sum(scores)).T))
 
     def summary(self, prob: float = 0.95, kind: Interval = "equal-tailed") -> "pd.DataFrame":
-        """Return the mean, sd, median and interval of each unknown under q, which understates their spread."""
+        """Return the mean, sd, median and interval of each unknown under q, which tends to be too narrow."""
         return self.posterior.summary(prob, kind)
 
     def _terms(self) -> Terms:
