@@ -186,9 +186,8 @@ def simplex(model: Model, *, corners: Sequence[Hashable] | None = None, ax: Axes
     top = np.quantile(log_height, 0.92 if alpha.min() < 1 else 1)
     height = np.full(len(i), 0.4) if (alpha == 1).all() else np.exp(np.minimum(log_height - top, 0))
     ax = style.axes(ax)
-    ax.tricontourf(
-        *(weights @ _CORNERS).T, height, np.linspace(0, 1.01, 15), cmap=style.SEQUENTIAL, vmax=1.15
-    )
+    across, up = (weights @ _CORNERS).T
+    ax.tricontourf(across, up, height, np.linspace(0, 1.01, 15), cmap=style.SEQUENTIAL, vmax=1.15)
     ax.add_patch(Polygon(_CORNERS, fill=False, edgecolor=style.DATA, linewidth=0.8))
     ax.plot(*((alpha / alpha.sum() - least) / side @ _CORNERS), "o", color=style.TRUTH, markersize=3.5)
     for label, corner, down in zip(labels, _CORNERS, (True, True, False), strict=True):

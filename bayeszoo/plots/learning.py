@@ -208,6 +208,7 @@ def sequence(
     spans = [curves.bulk(law) for law in laws]
     discrete, circular = curves.is_discrete(laws[-1]), curves.is_circular(laws[-1])
     shown = curves.window(spans[-1:], spans[::-1], circular=circular)
+    shown = shown if circular else curves.padded(shown, laws[0])
     ax, shades = style.axes(ax), LinearSegmentedColormap.from_list("", [style.PALETTE[5], style.POSTERIOR])
     for k, (step, law, span) in enumerate(zip(stages, laws, spans, strict=True)):
         x = curves.grid(shown, [span], discrete=discrete)
