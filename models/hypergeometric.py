@@ -17,11 +17,13 @@ def hypergeometric(
         return pm.BetaBinomial.dist(n=population, alpha=a, beta=b, size=size) + found
 
     # From an impossible start, no chain would ever move.
-    start = found + x.sum() + (population - draws.sum()) * x.sum() // max(draws.sum(), 1)
+    seen, drawn = int(x.sum()), int(draws.sum())
+    start = found + seen + (population - drawn) * seen // max(drawn, 1)
     with labelled_model(coords, obs=len(x)) as model:
         marked = pm.CustomDist(
             "marked", dist=prior, support_point=lambda k, size: pt.constant(start, dtype="int64")
         )
         items_left, marked_left = population - (draws.cumsum() - draws), marked - found - (x.cumsum() - x)
-        pm.HyperGeometric("x", N=items_left, k=marked_left, n=draws, observed=x, dims="obs")
+        # PyMC would cut observed integers down to 32 bits.
+        pm.HyperGeometric("x", N=items_left, k=marked_left, n=draws, observed=x.astype(float), dims="obs")
     return model

@@ -74,8 +74,8 @@ class PseudoObserved[S: Statistic](Conjugate[S]):
         return np.where(s.count > 0, evidence, 0.0)
 
     def _log_predictive(self, data: Data) -> Real:
-        if not self._batch or not len(data):
-            return self._log_predictive_alone(data["x"]) if len(data) else np.zeros((*self._batch[:-1], 0))
+        if not self._batch:
+            return self._log_predictive_alone(data["x"])
         z, log_slope = self._position(data["x"])
         return self._family().log_predictive(z) + log_slope
 

@@ -47,18 +47,15 @@ class _PiecesKernel(Kernel):
     def mode(self) -> dict[str, Real]:
         centre, step, _, top = find_peak(self._on_line, self._start(0))
         sides = evaluate(self._on_line, np.stack([centre - step, centre + step]))
-        # A kernel that rises until it levels off or overflows is highest at that end.
-        left, right = (sides >= top) | (sides == -np.inf)
+        # A kernel that rises until it levels off or overflows is highest at the end that it climbed towards.
+        at_end = ((sides >= top) | (sides == -np.inf)).any(axis=0)
+        climbed = centre - self._start(0)
+        end = np.select([climbed < 0, climbed > 0], [self.link.low, self.link.high], np.nan)
         for _ in range(12):
             grid = centre + np.multiply.outer(np.linspace(-1, 1, 17), step)
             centre = np.take_along_axis(grid, evaluate(self._on_line, grid).argmax(axis=0)[None], 0)[0]
             step = step / 8
-        inside = self.link.from_line(centre)
-        mode = np.where(left, self.link.low, np.where(right, self.link.high, inside))
-        at_end = np.where(centre < self._start(0), self.link.low, self.link.high)
-        return {
-            self.names[0]: np.where(left & right, np.where(centre == self._start(0), np.nan, at_end), mode)
-        }
+        return {self.names[0]: np.where(at_end, end, self.link.from_line(centre))}
 
     def after(self, z: Real) -> Self:
         return self.of(self.count + 1, self.total + self.pieces.statistic(z))

@@ -80,7 +80,7 @@ class Kernel(Family):
     def log_integral(self) -> Real:
         """The log of the integral of exp(`relative`)."""
         if np.size(self.count) <= self.together:
-            return self.rule.log_integral
+            return self.rule.log_integral if np.size(self.count) else np.zeros_like(self.count)
         flat = [np.ravel(value) for value in self.values]
         starts = range(0, len(flat[0]), self.together)
         parts = [self.of(*(v[k : k + self.together] for v in flat)).log_integral for k in starts]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -150,21 +151,31 @@ class BetaKernel(PairKernel):
     sum_log1m: Real
     names = ("a", "b")
 
+    @cached_property
     @np.errstate(all="ignore")
     def _room(self) -> Real:
-        """Return 1 less the geometric means of x and of 1 - x, or 0 if that is only rounding."""
+        """1 less the geometric means of x and of 1 - x, or 0 if that is only rounding."""
         smaller, larger = np.sort(np.divide([self.sum_log, self.sum_log1m], self.count), axis=0)
         room = -np.expm1(larger) - np.exp(smaller)
         return np.where(room > 1e-13 * np.exp(smaller) * (1 + np.abs(smaller)), room, 0.0)
 
     def requirements(self) -> Iterator[tuple[Real, str]]:
         """Yield the condition for being proper."""
-        yield self._room() > 0, "a and b need two observations that differ"
+        yield self._room > 0, "a and b need two observations that differ"
 
     def log_kernel(self, *unknowns: Real) -> Real:
         """Return the log kernel."""
         a, b = unknowns
-        return a * self.sum_log + b * self.sum_log1m - self.count * scipy.special.betaln(a, b)
+        plain = a * self.sum_log + b * self.sum_log1m - self.count * scipy.special.betaln(a, b)
+        means, room = np.exp(np.divide([self.sum_log, self.sum_log1m], self.count)), self._room
+        concentrated = (room < 1e-2) & (means.min(axis=0) > 0)
+        if not np.any(concentrated):
+            return plain
+        # Where the shapes are large, so are those three terms, and they cancel. These do not.
+        scaled = (a + b) / means.sum(axis=0)
+        misfit = deviance(a, scaled * means[0]) + deviance(b, scaled * means[1])
+        remainder = gamma_remainder(a) + gamma_remainder(b) - gamma_remainder(a + b)
+        return np.where(concentrated, self.count * ((a + b) * np.log1p(-room) - misfit - remainder), plain)
 
     def slopes(self, *unknowns: Real) -> tuple[Real, ...]:
         """Return its derivatives."""
@@ -175,7 +186,7 @@ class BetaKernel(PairKernel):
 
     def locate(self) -> tuple[Real, ...]:
         """Return the mode, by Newton's method from its limit for large shapes."""
-        a, b = (1 + np.exp(np.divide([self.sum_log, self.sum_log1m], self.count)) / self._room()) / 2
+        a, b = (1 + np.exp(np.divide([self.sum_log, self.sum_log1m], self.count)) / self._room) / 2
         for _ in range(50):
             by_a, by_b = self.slopes(a, b)
             total, of_sum = a + b, _trigamma_excess(a + b)
