@@ -1,4 +1,4 @@
-"""Twins for unknown shapes. Each prior is the likelihood of `count` pseudo-observations with the given sums."""
+"""Twins for unknown shapes. Each prior is the likelihood of `count` pseudo-observations."""
 
 import numpy as np
 import pymc as pm

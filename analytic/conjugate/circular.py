@@ -31,7 +31,7 @@ from bayeszoo.analytic.families.von_mises import VonMises
 
 @dataclass(frozen=True)
 class Resultant(Statistic):
-    """The sum (x, y) of unit vectors, and `spread`, their count less its length. Only the evidence needs that."""
+    """The sum (x, y) of unit vectors, and `spread`, their count less its length, for the evidence."""
 
     x: Real
     y: Real

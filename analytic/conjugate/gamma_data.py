@@ -40,7 +40,7 @@ class GammaPrior(Conjugate[Events]):
         self._store(None, **{name: positive(name, value) for name, value in values.items()})
 
     def _family(self) -> Gamma:
-        return Gamma(*self._dims, self.shape, self.rate)
+        return Gamma(next(iter(self._dims)), self.shape, self.rate)
 
     def _t(self, values: Values) -> Real:
         """Return the rate of y, given the unknown."""
@@ -57,7 +57,7 @@ class GammaPrior(Conjugate[Events]):
 class KnownShape(GammaPrior):
     """A row in which x or 1/x is Gamma(known_shape, t).
 
-    That density is k/x times the chance of k Poisson events in the exposure y, which stays accurate for any k.
+    That density is k/x times the chance of k Poisson events in the exposure y, a form that suits any k.
     """
 
     known_shape: float

@@ -123,7 +123,7 @@ class Hypergeometric(Conjugate[Tally]):
         drawn = self._counts(data)
         left = self._urn(data, values) - drawn.cumsum(axis=0)
         possible = ((left >= 0) & (left == np.floor(left))).all(axis=-1)
-        # Each kind of item is split in two, drawn and left. The chance is that of both splits, given their sum.
+        # Each kind of item splits into drawn and left. The chance is that of both splits, given their sum.
         splits = pair(drawn, np.maximum(left, 0))
         both = splits.sum(axis=-2)
         of_kinds = multinomial_peak(splits) - multinomial_deviance(splits, proportions(both)[..., None, :])
@@ -135,7 +135,8 @@ class Hypergeometric(Conjugate[Tally]):
             raise InputError("draws can be simulated only from under a billion items of each kind")
         x, gone = np.zeros(urn.shape[:-1]), np.zeros(2, dtype=np.int64)
         for row, draws in enumerate(data["draws"].astype(np.int64)):
-            marked = rng.hypergeometric(*np.moveaxis(urn[..., row, :] - gone, -1, 0), draws)
+            left = urn[..., row, :] - gone
+            marked = rng.hypergeometric(left[..., 0], left[..., 1], draws)
             x[..., row], gone = marked, gone + pair(marked, draws - marked)
         return {"x": x}
 

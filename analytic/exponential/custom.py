@@ -14,12 +14,13 @@ from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.parameters import positive, real
 from bayeszoo.analytic.core.pools import Pool
+from bayeszoo.analytic.core.search import least_where
 from bayeszoo.analytic.core.statistics import Sums
 from bayeszoo.analytic.core.types import Array, Law, Real, Values
 from bayeszoo.analytic.exponential.form import Form, one_parameter
 from bayeszoo.analytic.families.kernel import Kernel
 from bayeszoo.analytic.numerical.curves import Curve
-from bayeszoo.analytic.numerical.integration import evaluate, find_peak, first_above
+from bayeszoo.analytic.numerical.integration import evaluate, find_peak
 from bayeszoo.analytic.numerical.links import Link
 
 
@@ -214,7 +215,9 @@ def from_pieces(model: OneParameterFamily) -> Form:
     def usual(eta: Array) -> Real:
         ends = pieces.natural(link.from_line(np.array([-1.0, 1.0])))
         sign = np.sign(ends[1] - ends[0])
-        return first_above(lambda theta: sign * (pieces.natural(theta) - eta), *model.bounds, eta.shape)
+        low, high = link.inside(np.array(model.bounds))
+        theta = least_where(lambda t: sign * (pieces.natural(t) - eta) >= 0, np.full(eta.shape, low), high)
+        return np.where((theta > low) & (theta < high), theta, np.nan)
 
     return one_parameter(
         model.unknown,

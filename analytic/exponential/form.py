@@ -28,7 +28,7 @@ class Form:
     # The size of one plain observation, if there is such a thing, and of given rows if they differ from it.
     unit: Real | None = 1.0
     size: Callable[[Data], Array] | None = None
-    # The prior, as the summed sizes and statistics of pseudo-observations, and its hyperparameters from those.
+    # The prior, as the summed sizes and statistics of pseudo-observations, and the way back from those.
     count: Real
     total: Real
     hyperparameters: Callable[[Array, Array], dict[str, Any]]

@@ -44,9 +44,7 @@ def _products(left: Sequence[str], right: Sequence[str]) -> list[str]:
 
 def _inverse(name: str, matrix: Array) -> Array:
     if not np.isfinite(_log_determinant(matrix)):
-        raise InputError(
-            f"these pseudo-observations make no proper prior: their {name} is not positive definite"
-        )
+        raise InputError(f"these sums make no proper prior: their {name} is not positive definite")
     return np.linalg.inv(matrix)
 
 
@@ -75,7 +73,7 @@ def normal_mean(model: NormalMean) -> Form:
 
 
 def _known_noise(model: MvNormalMean | KnownNoiseRegression, noise: Array, **rest: Any) -> Form:
-    """eta = noise⁻¹ mean, and A = eta · mean/2. The count is a matrix, noise cov⁻¹, as a prior may favour some directions."""
+    """eta = noise⁻¹ mean, and A = eta · mean/2. The count is a matrix, noise cov⁻¹."""
     (name,), count = model.unknowns, noise @ model.precision
 
     def hyperparameters(count: Array, total: Array) -> dict[str, Any]:

@@ -171,6 +171,6 @@ def exponential_family[M: Conjugate[Any]](model: M) -> ExponentialFamily[M]:
             return ExponentialFamily(model, _FORMS[ancestor](model))
     if isinstance(model, Conjugate):
         raise InputError(
-            f"{type(model).__name__} is not an exponential family: the range of its data depends on the unknown"
+            f"{type(model).__name__} is not an exponential family: its data's range depends on the unknown"
         )
     raise InputError(f"model is {model!r:.80}; expected a conjugate model, such as NormalGamma(…)")

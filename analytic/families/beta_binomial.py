@@ -72,10 +72,10 @@ class ShiftedBetaBinomial(Family):
         return np.where(covered, divergence, np.inf)
 
     def _counts(self) -> Array:
-        """Return counts in order along a first axis: all of them, or more of those near the bulk and the ends."""
+        """Return counts in order along a first axis: all, or a selection dense in the bulk and at the ends."""
         size, batch = np.asarray(self.size, dtype=float), np.broadcast(self.size, self.a).shape
         if size.max() <= _MOST_TERMS:
-            return np.minimum.outer(np.arange(size.max() + 1), np.broadcast_to(size, batch))
+            return np.asarray(np.minimum.outer(np.arange(size.max() + 1), np.broadcast_to(size, batch)))
         p = self.a / (self.a + self.b)
         reach = 12 * np.sqrt(size * p * (1 - p) * (self.a + self.b + size) / (self.a + self.b + 1))
         bulk = np.linspace(np.maximum(size * p - reach, 0), np.minimum(size * p + reach, size), _MOST_TERMS)

@@ -79,7 +79,7 @@ class ShapeKernel(SmoothKernel):
 
 @dataclass(frozen=True)
 class ShapeRateKernel(PairKernel):
-    """The gamma likelihood of `count` values with this mean, and with gap = Σ log(mean/x). Here z = log(x/mean)."""
+    """The gamma likelihood of values with this mean, and gap = Σ log(mean/x). Here z = log(x/mean)."""
 
     mean: Real
     gap: Real
@@ -222,7 +222,7 @@ class BetaKernel(PairKernel):
 
 @dataclass(frozen=True)
 class ConcentrationKernel(SmoothKernel):
-    """p(k) ∝ exp(k · sum_cos) / I₀(k)^count. Here z = x - mu, and `deficit` is count - sum_cos, kept apart."""
+    """p(k) ∝ exp(k · sum_cos) / I₀(k)^count. Here z = x - mu, and `deficit` is count - sum_cos."""
 
     sum_cos: Real
     deficit: Real

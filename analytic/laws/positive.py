@@ -1,4 +1,4 @@
-"""Heavy-tailed distributions of positive numbers, right for huge parameters. Divergent moments are infinite."""
+"""Heavy-tailed distributions of positive numbers. A moment that diverges is reported as infinite."""
 
 from typing import Any
 

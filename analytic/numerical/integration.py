@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayeszoo.analytic.core.linalg import lift
+from bayeszoo.analytic.core.search import least_where
 from bayeszoo.analytic.core.types import Array, Real
 
 type LogFunction = Callable[[Array], Array]
@@ -91,7 +92,7 @@ class Rule:
     @cached_property
     def top(self) -> Array:
         """The largest log term, or 0 if all terms are 0."""
-        return np.nan_to_num(self.log_terms.max(axis=0), neginf=0.0)
+        return np.asarray(np.nan_to_num(self.log_terms.max(axis=0), neginf=0.0))
 
     @cached_property
     def terms(self) -> Array:
@@ -176,29 +177,7 @@ def integrate(
     return rule
 
 
-def _ranked(bits: Array) -> Array:
-    """Map the bit patterns of floats to integers in the floats' own order."""
-    return np.where(bits < 0, -(bits & np.iinfo(np.int64).max), bits)
-
-
-@np.errstate(all="ignore")
-def first_above(rising: Callable[[Array], Array], low: float, high: float, shape: tuple[int, ...]) -> Array:
-    """Return where a rising function reaches 0, to the last bit, or the end that it would have to pass."""
-
-    def number(rank: Array) -> Array:
-        return np.copysign(np.asarray(np.abs(rank)).view(float), rank)
-
-    # Bisecting the ranks of the floats settles the exponent first, so no scale is assumed.
-    first, last = _ranked(np.array([low, high], dtype=float).view(np.int64))
-    below, above = np.full(shape, first), np.full(shape, last)
-    for _ in range(64):
-        middle = (below >> 1) + (above >> 1) + (below & above & 1)
-        reached = rising(number(middle)) >= 0
-        below, above = np.where(reached, below, middle), np.where(reached, middle, above)
-    return np.where(below == first, low, number(above))
-
-
 def positive_root(falling: Callable[[Array], Array], shape: tuple[int, ...]) -> Array:
     """Return where a falling function of a positive number crosses 0; 0 or infinity if it does not."""
-    root = first_above(lambda x: -falling(x), 1e-300, 1e300, shape)
+    root = least_where(lambda x: falling(x) <= 0, np.full(shape, 1e-300), 1e300)
     return np.where(root == 1e-300, 0.0, np.where(root == 1e300, np.inf, root))

@@ -22,7 +22,7 @@ def draw_log_concave(
     points = np.exp(peak.centre + np.outer([-1, 0, 1], peak.step))
     heights = evaluate(lambda x: log_kernel(x, members), points)
     rising, falling = np.diff(heights, axis=0) / np.diff(points, axis=0)
-    # Each piece is an exponential, measured from its higher end, on one of the lines through the middle point.
+    # Each piece is an exponential, measured from its higher end, on a line through the middle point.
     slopes = np.stack([rising, falling, rising, falling])
     lows, highs = np.insert(points, 0, 0.0, axis=0), np.insert(points, 3, np.inf, axis=0)
     origins = np.where(slopes > 0, highs, lows)

@@ -26,7 +26,7 @@ def has_noninformative(prior):
 
 
 def vaguest(prior):
-    """The reference prior, or the flat one for the rows that need quadrature, whose families lack Jeffreys'."""
+    """The reference prior, or the flat one for the rows that need quadrature, which have no other."""
     return noninformative(prior, "flat" if isinstance(prior, PseudoObserved) else "reference")
 
 

@@ -161,7 +161,7 @@ def test_the_reference_prior_of_one_unknown_is_jeffreys(entry):
     if entry.name == "pareto-uniform":  # a scale, which has no Fisher information of the usual kind
         assert np.ptp(log_prior + np.log(theta)) < 1e-8
         return
-    # The information is the curvature of the divergence from θ, and for an exponential family that is Δeta · Δmean.
+    # The information is the log normaliser's second derivative, times the square of d eta / dθ.
     view, h = bz.exponential_family(entry.prior), 1e-3 * np.abs(theta)
     below, above = (view.natural({name: theta + step}) for step in (-h / 9, h / 9))
     bend = (
