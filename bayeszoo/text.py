@@ -5,4 +5,6 @@ import re
 
 def printable(text: object) -> str:
     """Return text with its control characters spelled out, so that a cell cannot command the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], str(text))
+    if (shown := str(text)).isprintable():
+        return shown
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], shown)

@@ -1,6 +1,7 @@
 """Each command as a whole process, beside the script that one would write in its place."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -35,7 +36,10 @@ print(GaussianMixture(2, random_state=0).fit(X).score(X) * len(X))
 
 
 def python(*arguments: str) -> Any:
-    return json.loads(subprocess.run([sys.executable, *arguments], capture_output=True, check=True).stdout)
+    # The peers were compiled to bytecode when they were installed, so a checkout may cache its own.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, check=True, env=environment)
+    return json.loads(done.stdout)
 
 
 def command(words: str, file: Path | None, answer: Callable[[Any], Any]) -> Callable[[], Any]:

@@ -1,6 +1,7 @@
 """Outcomes in K categories, with a Dirichlet prior on their chances."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -105,11 +106,21 @@ class DirichletCategorical(DirichletPrior):
             valid = (codes >= 0) & (codes < size) & (codes == np.floor(codes))
             require("x", valid, codes, f"a whole number from 0 to {size - 1}")
             return data
-        outcomes, names = as_array("x", x)
-        outcomes = flatten_column("x", outcomes).astype(object, copy=False)
+        places: Any = slice(None)
+        if hasattr(x, "factorize") and x.ndim == 1 and x.dtype != object:
+            # pandas finds a column's distinct values without making a Python object for each row.
+            places, distinct = x.factorize(use_na_sentinel=False)
+            outcomes, names = np.asarray(distinct, dtype=object), as_array("x", x[:0]).names
+        else:
+            outcomes, names = as_array("x", x)
+            outcomes = flatten_column("x", outcomes).astype(object, copy=False)
         position = {label: float(k) for k, label in enumerate(labels)}
-        codes = np.array([position.get(outcome, -1.0) for outcome in outcomes.tolist()])
-        require("x", codes >= 0, outcomes, f"one of {list(labels)!s:.200}")
+        try:
+            codes = np.fromiter(map(position.get, outcomes, repeat(-1.0)), float, len(outcomes))[places]
+        except TypeError:
+            raise InputError("x holds lists or the like; expected one label for each row") from None
+        if (codes < 0).any():
+            require("x", codes >= 0, outcomes[places], f"one of {list(labels)!s:.200}")
         return Data.of({"column": names, "category": labels}, x=codes)
 
     def _statistic(self, data: Data, pool: Pool) -> Tally:

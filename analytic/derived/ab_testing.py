@@ -93,6 +93,15 @@ def ab_test(
     """
     import pandas as pd
 
+    columns = compare_arms(arms, name, index, control, best, prob)
+    labels = list(arms if isinstance(arms, Mapping) else range(len(arms)))
+    return pd.DataFrame(columns, index=pd.Index(labels, name="arm", tupleize_cols=False))
+
+
+def compare_arms(
+    arms: Any, name: str | None, index: tuple[Hashable, ...], control: Hashable, best: str, prob: float
+) -> dict[str, Array]:
+    """Return the columns of `ab_test`."""
     prob = parameters.probability("prob", prob)
     if best not in ("highest", "lowest"):
         raise unknown_name("kind of best", best, ("highest", "lowest"))
@@ -112,10 +121,9 @@ def ab_test(
         gap = ready.difference(arm, base)
         wins = gap.sf(0) if highest else gap.cdf(0 if ready.axis else -1)
         against_control[arm] = wins, gap.mean(), *gap.interval(prob)
-    columns = {
+    return {
         "mean": means,
         "prob_best": chances,
-        "expected_loss": losses if np.isfinite(means).all() else np.nan,
+        "expected_loss": np.where(np.isfinite(means).all(), losses, np.nan),
         **dict(zip(("prob_beats_control", "difference", "lower", "upper"), against_control.T, strict=True)),
     }
-    return pd.DataFrame(columns, index=pd.Index(list(named), name="arm", tupleize_cols=False))

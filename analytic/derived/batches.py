@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 type Model = Conjugate[Any]
 
-_SUMMARY_COLUMNS = ("mean", "sd", "median", "lower", "upper")
+SUMMARY_COLUMNS = ("mean", "sd", "median", "lower", "upper")
 _BLOCK_CELLS = 1 << 18
 _ROWS_TO_REPAY_A_CALL = 200
 
@@ -142,21 +142,27 @@ def hyperparameter_table(batch: Model, index: "pd.Index") -> "pd.DataFrame":
     return pd.DataFrame(columns, index=index)
 
 
-def summary_of_batch(batch: Model, index: "pd.Index", prob: float, kind: Interval) -> "pd.DataFrame":
-    """Return one row for each element of each unknown of each member; an improper member's rows are NaN."""
-    import pandas as pd
-
+def summary_cells(batch: Model, prob: float, kind: Interval) -> tuple[list[str], Array]:
+    """Return the elements' labels, and summaries by member, element and column; NaN where improper."""
     proper = proper_members(batch)
     elements = {name: list(batch._elements(name)) for name in batch.unknowns}
     labels = [label for name in elements for label in elements[name]]
-    cells = np.full((len(index), len(labels), len(_SUMMARY_COLUMNS)), np.nan)
+    cells = np.full((len(proper), len(labels), len(SUMMARY_COLUMNS)), np.nan)
     if proper.any():
         family = batch._at(proper)._family()
         parts = [summary_columns(family.elements(name), prob, kind) for name in elements]
-        for position, column in enumerate(_SUMMARY_COLUMNS):
+        for position, column in enumerate(SUMMARY_COLUMNS):
             cells[proper, :, position] = np.hstack([part[column].reshape(proper.sum(), -1) for part in parts])
+    return labels, cells
+
+
+def summary_of_batch(batch: Model, index: "pd.Index", prob: float, kind: Interval) -> "pd.DataFrame":
+    """Return one row for each element of each unknown of each member."""
+    import pandas as pd
+
+    labels, cells = summary_cells(batch, prob, kind)
     members = index.repeat(len(labels))
     levels = [members.get_level_values(level) for level in range(members.nlevels)]
     unknown = pd.Index(labels, name="unknown")[np.tile(np.arange(len(labels)), len(index))]
     rows = pd.MultiIndex.from_arrays([*levels, unknown])
-    return pd.DataFrame(cells.reshape(-1, len(_SUMMARY_COLUMNS)), index=rows, columns=list(_SUMMARY_COLUMNS))
+    return pd.DataFrame(cells.reshape(-1, len(SUMMARY_COLUMNS)), index=rows, columns=list(SUMMARY_COLUMNS))

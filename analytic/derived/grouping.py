@@ -1,6 +1,6 @@
 """Turning a label for each row into a statistic for each group, whole or a chunk at a time."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -76,15 +76,22 @@ def _from_series(column: Any) -> Array:
 
 def encode(argument: str, labels: Any, rows: int) -> Coded:
     """Number the labels of the rows. Several columns make labels that are tuples."""
+    if isinstance(labels, Coded):
+        return labels
     columns, names = _columns(argument, labels)
     if not columns or len(columns[0]) != rows:
         given = len(columns[0]) if columns else 0
         raise InputError(f"{argument} has {given} labels; expected {rows}: one a row")
-    coded = [_column_codes(argument, column) for column in columns]
+    return combine([_column_codes(argument, column) for column in columns], names)
+
+
+def combine(coded: Sequence[tuple[Array, Array]], names: Names) -> Coded:
+    """Join columns, each given by its codes and the labels that they stand for."""
     if len(coded) == 1:
         return Coded(*coded[0], names)
     import pandas as pd
 
+    rows = len(coded[0][0])
     codes = np.zeros(rows, dtype=np.intp)
     for own, distinct in coded:
         codes, combinations = pd.factorize(codes * len(distinct) + own)
@@ -121,11 +128,12 @@ class Partition:
         kept = slice(None) if sizes.all() else sizes > 0
         return cls(tuple(coded.labels[kept].tolist()), statistic[kept], coded.names, rows.labels)
 
-    def in_order(self) -> "Partition":
+    def in_order(self, key: Callable[[Any], Any] | None = None) -> "Partition":
         """Sort the groups by label; labels of kinds that cannot be compared stay as they came."""
-        labels: Any = self.labels
+        labels = self.labels
+        keys: Any = labels if key is None else list(map(key, labels))
         try:
-            order = sorted(range(len(labels)), key=labels.__getitem__)
+            order = sorted(range(len(labels)), key=keys.__getitem__)
         except TypeError:
             return self
         ordered = tuple(map(labels.__getitem__, order))

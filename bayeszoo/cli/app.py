@@ -1,5 +1,7 @@
 """The commands, their help and their exit statuses. Each imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -221,7 +223,7 @@ def check(
     *,
     prior: Several = (),
     mcmc: bool = True,
-    samples: int = 1000,
+    samples: int | None = None,
     seed: int = 0,
     save: Path | None = None,
     report: Path | None = None,
@@ -252,7 +254,7 @@ def check(
     mcmc
         Run the MCMC test after the density test.
     samples
-        The number of draws in each chain.
+        The number of draws in each chain. By default, as many as `bz.check` takes.
     seed
         The seed of the sampler.
     save
@@ -267,11 +269,16 @@ def check(
     asked = problem.Request(
         model or "", file, prior, columns or Columns(), known or Known(), reading or Reading()
     )
-    return command.run(asked, save=save, page=report, as_json=json, mcmc=mcmc, samples=samples, seed=seed)
+    draws = {} if samples is None else {"samples": samples}
+    return command.run(asked, save=save, page=report, as_json=json, mcmc=mcmc, seed=seed, **draws)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, by default the one that the program was started with, and return its exit status."""
+    if arguments is None:
+        # Imports and large results make many objects and no garbage, so collecting them is time lost.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A label or a Greek letter that the terminal lacks must not cost the whole result.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ _FOOTERS = (
     r"(?i)^\W*(?:(?:\S+ ){1,2}totals?|totals?(?: \S+){1,2}|sum|summe|gesamt|totale|totaal|合計|合计|итого"
     r"|mean|average|avg|median|count|all|overall)\W*$"
 )
+_PLAIN_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _DATE_OR_TIME = r"\d+([-/.])\d+\1\d+|\d+:\d\d"
 
 
@@ -61,6 +63,14 @@ def plain_label(text: str) -> str:
 def folded(text: str) -> str:
     """Return what is left of a name without its letter case, spacing and punctuation."""
     return re.sub(r"[\s_.-]+", " ", unicodedata.normalize("NFKC", text).casefold()).strip()
+
+
+def reading_order(label: object) -> tuple[object, ...]:
+    """Return a key that sorts labels as a spreadsheet does: 5 before 10, and numbers before text."""
+    if isinstance(label, tuple):
+        return tuple(map(reading_order, label))
+    text = str(label)
+    return (0, float(text.replace(",", ".")), text) if _PLAIN_NUMBER.fullmatch(text) else (1, 0, text)
 
 
 def as_text(cells: pa.Array) -> pa.Array:
@@ -128,9 +138,14 @@ class Labels:
 
     def read(self, cells: pa.Array) -> Array:
         """Return each cell's code, or -1 if it is empty."""
-        texts, places = _distinct(cells)
-        labels = (plain_label(text or "") for text in texts.to_pylist())
-        return np.array([self.codes.setdefault(x, len(self.codes)) if x else -1 for x in labels])[places]
+        distinct, places = _distinct(cells)
+        texts = distinct.to_pylist()
+        # Most texts are labels that were met before, and only the others need a step in Python.
+        codes = np.fromiter(map(self.codes.get, texts, repeat(-1)), np.intp, len(texts))
+        for new in np.flatnonzero(codes < 0).tolist():
+            if label := plain_label(texts[new] or ""):
+                codes[new] = self.codes.setdefault(label, len(self.codes))
+        return codes[places]
 
     def lookalikes(self) -> tuple[str, str] | None:
         """Return two labels that differ only in case, spacing or punctuation, if there are such."""

@@ -10,7 +10,9 @@ import numpy as np
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.numbers import Names
 from bayeszoo.analytic.core.types import Array
-from bayeszoo.cli.cells import Block, Reader, plain_label
+from bayeszoo.analytic.derived.grouping import Coded, combine
+from bayeszoo.cli.cells import Block, Reader, plain_label, reading_order
+from bayeszoo.cli.columns import names_of
 from bayeszoo.cli.files import Table, open_table
 from bayeszoo.cli.layout import Layout, for_model
 from bayeszoo.cli.priors import PriorChoice
@@ -19,6 +21,7 @@ from bayeszoo.cli.terminal import listed
 
 # As many rows as a picture can show.
 _DRAWN_ROWS = 5000
+_ROWS_PER_LABEL = 5
 
 
 class Dataset:
@@ -63,7 +66,9 @@ class Dataset:
         """Return the outcomes that occur, by a pass of its own; a prior must know them all from the start."""
         reader, (column,) = self._new_reader(), self.layout.columns["x"]
         codes = {code for block in reader.blocks() for code in np.unique(block.values[column]).tolist()}
-        found = sorted(label for label, code in reader.labels[column].codes.items() if code in codes)
+        found = sorted(
+            (label for label, code in reader.labels[column].codes.items() if code in codes), key=reading_order
+        )
         if len(found) < 2:
             raise InputError(
                 f"{self.table.title} has fewer than two outcomes ({listed(found) or 'none'}), "
@@ -73,11 +78,23 @@ class Dataset:
 
     def chunks(self, *, drawn: bool = False) -> Iterator[dict[str, Any]]:
         """Yield the arguments for each block of rows. `drawn` keeps some rows for a picture."""
-        for block in self.reader:
+        for block in self._long_blocks():
             self._block, self._rows_before = block, self._rows_before + len(self._block.rows)
             if drawn:
                 self._drawn = _thinned(self._joined([self._drawn, block]))
             yield self._arguments(block)
+
+    def _long_blocks(self) -> Iterator[Block]:
+        """Join blocks until each label has several rows, since every chunk costs a step for each label."""
+        held: list[Block] = []
+        rows = 0
+        for block in self.reader:
+            held, rows = [*held, block], rows + len(block.rows)
+            if rows >= _ROWS_PER_LABEL * sum(len(labels.codes) for labels in self.reader.labels.values()):
+                yield block if len(held) == 1 else self._joined(held)
+                held, rows = [], 0
+        if held:
+            yield self._joined(held)
 
     def whole(self) -> dict[str, Any]:
         """Return the arguments for all the rows."""
@@ -132,16 +149,10 @@ class Dataset:
         self._decoded[column] = np.concatenate([known, np.fromiter(reversed(newest_first), object)])
         return self._decoded[column]
 
-    def _groups(self, columns: Sequence[int], values: list[Array]) -> Any:
-        """Return a frame of labels, each held once, so that no row needs a Python string."""
-        import pandas as pd
-
-        frame = {}
-        for column, codes in zip(columns, values, strict=True):
-            places, present = pd.factorize(codes)
-            labels = pd.Index(self._labels(column)[present], dtype=object)
-            frame[self.table.names[column]] = pd.Categorical.from_codes(places, labels, validate=False)
-        return pd.DataFrame(frame)
+    def _groups(self, columns: Sequence[int], values: list[Array]) -> Coded:
+        """Return the rows' groups by their codes, so that no row needs a Python string."""
+        coded = [(codes, self._labels(column)) for column, codes in zip(columns, values, strict=True)]
+        return combine(coded, names_of(self.table, columns))
 
     def _joined(self, blocks: list[Block]) -> Block:
         whole = np.arange(0)

@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-import bayeszoo as bz
 from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.errors import ImproperError, InputError, unknown_name
 from bayeszoo.analytic.core.summary import Interval, summary_columns
+from bayeszoo.analytic.derived.ab_testing import compare_arms
+from bayeszoo.analytic.derived.batches import SUMMARY_COLUMNS, summary_cells
 from bayeszoo.cli.terminal import counted, figure, listed, note, print_facts, print_table
 from bayeszoo.text import printable
 
-_SUMMARIES = ("mean", "sd", "median", "lower", "upper")
 # Beyond this, groups are not the arms of an experiment, and comparing them would take longer than the update.
 _MOST_COMPARED = 100
 
@@ -56,17 +56,16 @@ def of_groups(groups: Any, view: View) -> dict[str, Any]:
     """Describe each group, and compare them by their first unknown if that is one number."""
     if not groups:
         raise InputError("there are no rows, and so no groups")
-    table = groups.summary(view.prob, view.kind)
-    elements = table.index.get_level_values(-1)[: len(table) // len(groups)].tolist()
-    numbers = table[list(_SUMMARIES)].to_numpy().reshape(len(groups), len(elements), -1).tolist()
+    elements, cells = summary_cells(groups._batch(), view.prob, view.kind)
+    numbers = cells.tolist()
     described = {
         group_name(label): {
             "rows": count,
             "summary": {
-                e: dict(zip(_SUMMARIES, row, strict=True)) for e, row in zip(elements, rows, strict=True)
+                e: dict(zip(SUMMARY_COLUMNS, row, strict=True)) for e, row in zip(elements, rows, strict=True)
             },
         }
-        for label, count, rows in zip(groups, groups.counts.tolist(), numbers, strict=True)
+        for label, count, rows in zip(groups, groups._statistic().count.tolist(), numbers, strict=True)
     }
     if len(described) < len(groups):
         raise InputError("two groups have the same name once their labels are joined by ' / '; rename one")
@@ -74,23 +73,26 @@ def of_groups(groups: Any, view: View) -> dict[str, Any]:
     hyperparameters = {group: {name: v[i] for name, v in values.items()} for i, group in enumerate(described)}
     result = {"by": groups.by, "posterior": hyperparameters, "groups": described, "comparison": None}
     unknown, dims = next(iter(groups.prior.unknowns.items()))
+    control = next(iter(described)) if view.control is None else view.control
+    if control not in described:
+        raise unknown_name("group", control, described)
     improper = [name for name, rows in zip(described, numbers, strict=True) if math.isnan(rows[0][2])]
     if improper:
         note(f"too few data for this prior in {listed(improper)}, so no comparison; give a proper --prior")
     elif len(groups) > _MOST_COMPARED:
         note(f"no probability of being best is given for more than {_MOST_COMPARED} groups")
-    elif not dims and len(groups) > 1:
-        labels = dict(zip(described, groups, strict=True))
-        control = next(iter(labels)) if view.control is None else view.control
-        if control not in labels:
-            raise unknown_name("group", control, labels)
+    elif dims:
+        note(f"the groups are not compared, since {unknown} is not one number")
+    elif len(groups) > 1:
+        named = dict(zip(described, groups.values(), strict=True))
         try:
-            arms = bz.ab_test(groups, unknown, control=labels[control], best=view.best, prob=view.prob)
+            arms = compare_arms(named, unknown, (), control, view.best, view.prob)
         except InputError as error:
             note(f"the groups are not compared: {error}")
             return result
         result["comparison"] = {"unknown": unknown, "best": view.best, "control": control}
-        for group, arm in zip(described.values(), arms.to_dict(orient="records"), strict=True):
+        for position, group in enumerate(described.values()):
+            arm = {column: float(values[position]) for column, values in arms.items()}
             group |= {key: arm[key] for key in ("prob_best", "expected_loss", "prob_beats_control")}
             group["difference"] = {"mean": arm["difference"], "lower": arm["lower"], "upper": arm["upper"]}
     return result

@@ -32,9 +32,10 @@ def figure(value: float, spread: float = math.nan) -> str:
     """Return four significant digits, or as many more as it takes to show a change of a tenth of `spread`."""
     if not math.isfinite(value) or value == 0:
         return f"{value + 0.0:g}"
-    digits = max(4, math.floor(math.log10(abs(value))) + 1 if abs(value) < 1e15 else 0)
+    whole = math.floor(math.log10(abs(value))) + 1
+    digits = whole if 4 < whole <= 15 else 4
     if 0 < spread < math.inf:
-        digits = max(digits, math.floor(math.log10(abs(value))) - math.floor(math.log10(spread)) + 2)
+        digits = max(digits, whole - math.floor(math.log10(spread)) + 1)
     return f"{value:#.{min(digits, 16)}g}".removesuffix(".")
 
 
@@ -46,35 +47,34 @@ def print_facts(facts: Mapping[str, str]) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
     """Print aligned columns, text first and then numbers. No cell is ever cut short to fit the terminal."""
-    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    for line in lines:
-        padded = [width + len(cell) - _width(cell) for cell, width in zip(line, widths, strict=True)]
-        cells = [
-            cell.ljust(padded[i]) if i < text_columns else cell.rjust(padded[i])
-            for i, cell in enumerate(line)
-        ]
-        print("  ".join(cells).rstrip())
+    columns = [
+        _aligned(cells, left=i < text_columns) for i, cells in enumerate(zip(header, *rows, strict=True))
+    ]
+    sys.stdout.writelines("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))
 
 
-def _width(cell: str) -> int:
-    return len(cell) if cell.isascii() else cell_len(cell)
+def _aligned(column: Sequence[object], *, left: bool) -> list[str]:
+    """Return a heading, its rule and the cells below it, all of one width on the screen."""
+    cells = list(map(printable, column))
+    widths = list(map(len if all(map(str.isascii, cells)) else cell_len, cells))
+    pad, widest = str.ljust if left else str.rjust, max(widths)
+    padded = [pad(cell, widest + len(cell) - width) for cell, width in zip(cells, widths, strict=True)]
+    return [padded[0], "-" * widest, *padded[1:]]
 
 
 def print_json(value: Any) -> None:
-    """Print strict JSON, in which a number that is not finite is null."""
-    print(json.dumps(_plain(value), indent=2, allow_nan=False))
+    """Print strict JSON, in which a number that is not finite is null. Only a terminal gets it indented."""
+    print(json.dumps(_plain(value), indent=2 if sys.stdout.isatty() else None, allow_nan=False))
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict | Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
-    if hasattr(value, "tolist"):
-        value = value.tolist()
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return _plain(value.tolist()) if hasattr(value, "tolist") else value
 
 
 @contextmanager

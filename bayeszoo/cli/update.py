@@ -8,6 +8,7 @@ import bayeszoo as bz
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.catalogue import MIXTURES
 from bayeszoo.cli import outputs, posterior, priors
+from bayeszoo.cli.cells import reading_order
 from bayeszoo.cli.dataset import Dataset, open_dataset, split
 from bayeszoo.cli.problem import Request
 from bayeszoo.cli.terminal import listed, note, print_json
@@ -93,4 +94,5 @@ def _update_groups(prior: Any, earlier: Any, data: Dataset) -> Any:
         parts = zip(*(label if isinstance(label, tuple) else (label,) for label in earlier), strict=True)
         for column, labels in zip(data.layout.columns["by"], parts, strict=False):
             data.expect(column, labels)
-    return bz.update_groups(prior if earlier is None else earlier, data.chunks())
+    groups = bz.update_groups(prior if earlier is None else earlier, data.chunks())
+    return groups._of(groups.prior, groups._seen and groups._seen.in_order(reading_order))

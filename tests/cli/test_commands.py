@@ -381,3 +381,40 @@ def test_a_command_imports_only_what_it_needs(run, command, unwanted):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "cyclopts" in imported
     assert not imported & set(unwanted.split())
+
+
+def test_labels_that_are_numbers_go_by_value_so_the_lowest_dose_is_the_control(run):
+    data = "dose,cured\n10,1\n5,0\nplacebo,0\n20,1\n-1,0\n2.5,1\n"
+    printed = run("update beta-bernoulli data.csv --column cured --by dose --json", data).json
+    assert list(printed["groups"]) == ["-1", "2.5", "5", "10", "20", "placebo"]
+    assert [group["a"] for group in printed["posterior"].values()] == [0.5, 1.5, 0.5, 1.5, 1.5, 0.5]
+    assert printed["comparison"]["control"] == "-1"
+    outcomes = run("update dirichlet-categorical data.csv --column dose --json").json["posterior"]["alpha"]
+    assert list(outcomes) == list(printed["groups"])
+
+
+def test_an_unknown_control_is_refused_even_where_groups_cannot_be_compared(run):
+    outcome = run("update normal-gamma data.csv --column x --by g --control c", "g,x\na,1\nb,2.5\n")
+    assert "'c'" in outcome.error
+
+
+def test_many_labels_in_many_blocks_keep_their_rows_and_their_row_numbers(run, monkeypatch):
+    monkeypatch.setattr("bayeszoo.cli.files._BLOCK_BYTES", 256)
+    data = "g,x\n" + "".join(f"u{row % 150},{row % 7}\n" for row in range(2000))
+    command = "update gamma-poisson data.csv --column x --by g --prior shape=1 rate=1 --json"
+    shapes = {name: group["shape"] for name, group in run(command, data).json["posterior"].items()}
+    assert shapes == {f"u{g}": 1 + sum(row % 7 for row in range(g, 2000, 150)) for g in range(150)}
+    assert "row 2002, column 'x' is 1.5" in run(command, data + "u1,1.5\nu2,1\n").error
+
+
+def test_common_updates_load_neither_pandas_nor_scipy_stats(tmp_path):
+    (tmp_path / "data.csv").write_text("g,x\na,1\nb,0\na,0\nb,1\na,1\nb,1\nb,0\n")
+    script = """
+import sys
+from bayeszoo.cli import main
+for model in ("beta-bernoulli", "gamma-poisson", "normal-gamma"):
+    for more in ([], ["--by", "g"]):
+        assert main(["update", model, "data.csv", "--column", "x", *more]) == 0
+assert not {"pandas", "scipy.stats"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True)

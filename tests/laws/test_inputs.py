@@ -150,3 +150,15 @@ def test_a_first_update_loads_nothing_heavy():
         " & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("dtype", ["str", "category", object])
+def test_labelled_outcomes_read_alike_from_any_kind_of_column(dtype):
+    die = bz.DirichletCategorical({"red": 1, "blue": 1})
+    posterior = die.update(pd.Series(["blue", "red", "blue"], [7, 3, 5], dtype, name="colour"))
+    assert (posterior.alpha, posterior.labels["column"]) == ({"red": 2, "blue": 3}, ("colour",))
+    for bad in (None, "green"):
+        with pytest.raises(bz.InputError, match="row 2 is"):
+            die.update(pd.Series(["red", "red", bad], dtype=dtype))
+    with pytest.raises(bz.InputError, match="lists"):
+        die.update(pd.Series([["red"], "red"]))
