@@ -49,7 +49,7 @@ def _inverse(name: str, matrix: Array) -> Array:
 
 
 def _log_determinant(matrix: Array) -> Real:
-    """Return log det, or NaN for a matrix that is not positive definite, whatever the units of its columns."""
+    """Return log det, or NaN for a matrix that is not positive definite, in any units."""
     spread = np.sqrt(linalg.diagonal(matrix))
     correlation = np.nan_to_num(matrix / _outer(spread, spread), posinf=0.0, neginf=0.0)
     return (np.log(np.linalg.eigvalsh(correlation)) + 2 * np.log(spread)).sum(axis=-1)

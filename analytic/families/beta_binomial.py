@@ -72,7 +72,7 @@ class ShiftedBetaBinomial(Family):
         return np.where(covered, divergence, np.inf)
 
     def _counts(self) -> Array:
-        """Return counts in order along a first axis: all, or a selection dense in the bulk and at the ends."""
+        """Return counts in order along a first axis: all, or mostly those in the bulk and at the ends."""
         size, batch = np.asarray(self.size, dtype=float), np.broadcast(self.size, self.a).shape
         if size.max() <= _MOST_TERMS:
             return np.asarray(np.minimum.outer(np.arange(size.max() + 1), np.broadcast_to(size, batch)))

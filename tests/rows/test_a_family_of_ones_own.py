@@ -92,6 +92,14 @@ def test_groups_and_streams_work_as_for_any_row():
     np.testing.assert_allclose(evidences, [prior.log_evidence(x[::2]), 0, prior.log_evidence(x[1::2])])
 
 
+def test_simulation_uses_the_optional_draw():
+    prior, rng = Poisson(3, 1.5), np.random.default_rng(0)
+    simulated = prior._simulate(prior._data([0]), prior.sample(4000, rng), rng)["x"]
+    assert_draws_follow(prior.predictive(), simulated)
+    with pytest.raises(bz.InputError, match="static method draw"):
+        Coin(2, 1)._simulate(prior._data([0]), {"p": 0.5}, rng)
+
+
 def test_heavy_tails_give_infinite_moments():
     # Here p(sigma) falls like sigma^(-2 count).
     assert Rayleigh(0.9, 1).marginal().mean() == np.inf
