@@ -10,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -76,6 +77,14 @@ def in_process(side, *names, cold=False):
     return json.loads(done.stdout.splitlines()[-1])
 
 
+def by_command(name):
+    """The answer of `checked`, from the command line."""
+    command = [Path(sys.executable).with_name("bayeszoo"), "check", name, "--json"]
+    (report,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    first = next(iter(report["table"].values()))
+    return [first["mcmc_mean"] / first["exact_sd"]]
+
+
 def jobs() -> Iterator[Job]:
     job = partial(Job, peer_name="pm.sample, az.summary", rtol=0.05, in_process=False)
     sides = (checked, sampled)
@@ -88,6 +97,10 @@ def jobs() -> Iterator[Job]:
     # Filling PyTensor's cache takes minutes, but only on the first run: a stamp in it says that it is full.
     names = [entry.name for entry in ROWS]
     warm(*names)
+    peer = partial(in_process, sampled, "normal-gamma")
+    yield job(
+        "`bayeszoo check`, warm caches", "normal-gamma", partial(by_command, "normal-gamma"), peer, target=2
+    )
     for name in ("normal-gamma", "normal-wishart"):
         yield job(
             "one check, warm caches", name, *(partial(in_process, side, name) for side in sides), target=2
