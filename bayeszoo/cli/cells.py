@@ -21,6 +21,8 @@ from bayeszoo.cli.files import SEPARATORS, ParquetTable, Rows, Table
 from bayeszoo.cli.terminal import counted, listed, note, progress_bar
 
 BITS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+# These are bits in a cell, but in a first row they are more often names.
+INITIALS = {"y": 1.0, "n": 0.0}
 _OTHER_MARK = {".": ",", ",": "."}
 # A number under each decimal mark. Its thousands may be set off by the other mark, a space or an apostrophe.
 _NUMBER = {
@@ -34,6 +36,14 @@ _FOOTERS = (
     r"(?i)^\W*(?:(?:\S+ ){1,2}totals?|totals?(?: \S+){1,2}|sum|summe|gesamt|totale|totaal|合計|合计|итого"
     r"|mean|average|avg|median|count|all|overall)\W*$"
 )
+_MORE_FOOTERS = (
+    r"(?i)^\W*(?:n|min\w*|max\w*|range|var|variance|s\.?[de]|sem|st[d. ]*(?:dev|err)\w*|std|standard .*)\W*$"
+)
+_FOOTER_ROWS = 8
+# A spreadsheet's subtotal of the group "North" is "North Total", or in some versions "Total North".
+_BESIDE_A_GROUP = r"(?i)^totals? | totals?$"
+_FAILED_FORMULA = re.compile(r"#(N/A|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|NAME\?)")
+_MAY_BE_MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _DATE_OR_TIME = r"\d+([-/.])\d+\1\d+|\d+:\d\d"
 
@@ -137,13 +147,13 @@ class Labels:
     codes: dict[str, int] = field(default_factory=dict)
 
     def read(self, cells: pa.Array) -> Array:
-        """Return each cell's code, or -1 if it is empty."""
+        """Return each cell's code, or -1 if it is empty or a formula's error."""
         distinct, places = _distinct(cells)
         texts = distinct.to_pylist()
         # Most texts are labels that were met before, and only the others need a step in Python.
         codes = np.fromiter(map(self.codes.get, texts, repeat(-1)), np.intp, len(texts))
         for new in np.flatnonzero(codes < 0).tolist():
-            if label := plain_label(texts[new] or ""):
+            if (label := plain_label(texts[new] or "")) and not _FAILED_FORMULA.fullmatch(label):
                 codes[new] = self.codes.setdefault(label, len(self.codes))
         return codes[places]
 
@@ -171,6 +181,9 @@ class Reader:
         self._notes: dict[str, str] = {}
         self._first_skipped, self._gaps = "", 0
         self._totals: list[int] = []
+        self._last_cells: dict[int, str | None] = {}
+        # Whether the last row alone leaves some column empty, as a row of sums leaves the rows' names.
+        self._ends_unnamed = False
         self._sums = {column: np.zeros(3) for column in self.numeric}
 
     def place(self, row: int, column: int) -> str:
@@ -251,6 +264,8 @@ class Reader:
         return block.take(usable)
 
     def _expected(self, column: int, text: str) -> str:
+        if column in self.labels:
+            return "a label"
         if self._worded.get(column):
             return "yes or no, true or false, or 1 or 0"
         if re.match(_NUMBER[_OTHER_MARK[self._mark or "."]], text) and set(text) & {".", ","}:
@@ -322,13 +337,14 @@ class Reader:
             row = int(np.argmax(grouped))
             read = f"is {text[places[row]].as_py()!r}, read as {numbers[places[row]]:.15g}"
             self._notes.setdefault("thousands", f"{self.place(rows.numbers[row], column)} {read}")
-        words = {word: _matches(text, f"(?i)^{word}$") for word in BITS}
+        bits = BITS | INITIALS
+        words = {word: _matches(text, f"(?i)^{word}$") for word in bits}
         if worded := np.logical_or.reduce(list(words.values()))[places].sum():
             # Among measurements, a stray "no" is not the number 0.
             measured = (np.isfinite(numbers) & (numbers != 0) & (numbers != 1))[places].sum()
             if self._worded.setdefault(column, worded > measured):
                 for word, found in words.items():
-                    numbers[found] = BITS[word]
+                    numbers[found] = bits[word]
                 if measured:
                     name = self.table.names[column]
                     self._notes[f"words {column}"] = (
@@ -342,12 +358,17 @@ class Reader:
             return rows
         totals, first = np.zeros(len(rows.numbers), dtype=bool), ""
         for column, cells in enumerate(rows.cells.columns):
-            if not _is_text(cells) or not (is_last or _has(cells := as_text(cells), "otal", "OTAL")):
+            if not _is_text(cells):
+                continue
+            cells, above = as_text(cells), self._last_cells.get(column)
+            self._last_cells[column] = cells[-1].as_py()
+            if not (is_last or _has(cells, "otal", "OTAL")):
                 continue
             text, places = _distinct(cells)
-            found = _matches(text, _TOTALS)[places]
-            if is_last and np.count_nonzero(places == places[-1]) == 1:
-                found[-1] |= _matches(text[places[-1] :][:1], _FOOTERS)[0]
+            found = (_matches(text, _TOTALS) | _subtotals(text, above))[places]
+            if is_last:
+                found |= _footers(text, places)
+                self._ends_unnamed |= cells.null_count == 1 and not cells[-1].is_valid
             if found.any() and not first:
                 at = int(np.argmax(found))
                 first = f"{self.place(rows.numbers[at], column)} is {text[places[at]].as_py()!r:.60}"
@@ -369,7 +390,7 @@ class Reader:
             if last == 0 or nonzero < 2 or abs(last - total) > slack * size:
                 continue
             found = f"{self.place(block.rows[-1], column)} is {last:.15g}, the sum of the rows above"
-            if nonzero > 2 or self.options.totals == "drop":
+            if nonzero > 2 or self._ends_unnamed or self.options.totals == "drop":
                 self._refuse_or_drop(found, block.rows[-1:])
                 return block.take(slice(-1))
             self._notes["sum"] = f"{found}; among so few that may be chance, so it counts (see --totals)"
@@ -403,13 +424,33 @@ class Reader:
         for message in self._notes.values():
             note(message)
         for column, labels in self.labels.items():
+            name = self.table.names[column]
+            if found := [label for label in _MAY_BE_MISSING if label in labels.codes]:
+                note(
+                    f"{listed(found)} in the column {name!r} may mean a missing value, but counts as a label"
+                )
             if pair := labels.lookalikes():
-                name = self.table.names[column]
                 note(
                     f"{pair[0]!r} and {pair[1]!r} in the column {name!r} look alike, but count as two labels"
                 )
         if not self.used:
             note(f"{self.table.title} has no rows of data")
+
+
+def _subtotals(text: pa.Array, above: str | None) -> Array:
+    """Say which of a block's distinct texts are the word "total" beside another of them, or the one above."""
+    if not (named := _matches(text, _BESIDE_A_GROUP)).any():
+        return named
+    groups = pc.replace_substring_regex(text, _BESIDE_A_GROUP, "")
+    return named & _mask(pc.or_(pc.is_in(groups, text), pc.equal(groups, above or "")))
+
+
+def _footers(text: pa.Array, places: Array) -> Array:
+    """Say which cells of a table's last block name a summary: Sum or Mean near the end, and SD below those."""
+    is_late = np.arange(len(places)) >= len(places) - _FOOTER_ROWS
+    is_alone = is_late & (np.bincount(places) == 1)[places]
+    found = is_alone & _matches(text, _FOOTERS)[places]
+    return found | (is_alone & (np.cumsum(found) > 0) & _matches(text, _MORE_FOOTERS)[places])
 
 
 def _kept(rows: Rows, keep: Array) -> Rows:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from bayeszoo.analytic.core.errors import InputError, unknown_name
-from bayeszoo.cli.cells import as_text, folded, is_observation, is_quantity, plain_label, title_hint
+from bayeszoo.cli.cells import INITIALS, as_text, folded, is_observation, is_quantity, plain_label, title_hint
 from bayeszoo.cli.files import SEPARATORS, Table
 from bayeszoo.cli.terminal import listed, note
 
@@ -119,7 +119,9 @@ def _require_header(table: Table, chosen: Sequence[int], *, labels: bool) -> Non
         return
     for column in chosen:
         name = table.names[column]
-        if is_observation(name) or (labels and name in first_cells(table, column)):
+        cells = first_cells(table, column)
+        are_initials = bool(cells) and all(cell.lower() in INITIALS for cell in (name, *cells))
+        if is_observation(name) or are_initials or (labels and name in cells):
             raise _no_header(table, name)
 
 

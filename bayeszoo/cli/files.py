@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -244,14 +245,7 @@ class Workbook(Table):
         mark = "," if self.reading.decimal == "comma" else "."
         with _refusing_damage(self.title, "an Excel workbook (.xlsx)"):
             for row in self._sheet.iter_rows(values_only=True):
-                yield [
-                    repr(cell).replace(".", mark)
-                    if isinstance(cell, float)
-                    else cell
-                    if cell is None
-                    else str(cell)
-                    for cell in row
-                ]
+                yield [None if cell is None else _as_typed(cell, mark) for cell in row]
 
     def blocks(self) -> Iterator[Rows]:
         """Yield the rows below the header, as text."""
@@ -264,6 +258,13 @@ class Workbook(Table):
             ]
             numbers, passed = np.arange(len(rows)) + passed + 1, passed + len(rows)
             yield Rows(numbers, pa.record_batch(columns, self.names), min(passed / self._height, 1.0))
+
+
+def _as_typed(cell: object, decimal_mark: str) -> str:
+    """Return a workbook's value as a text file would have it. A date comes from openpyxl as its midnight."""
+    if isinstance(cell, float):
+        return repr(cell).replace(".", decimal_mark)
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else str(cell)
 
 
 class ParquetTable(Table):

@@ -127,6 +127,8 @@ def _for_observations(
     dim = "column" if not several else "category" if choice.model is DirichletMultinomial else "feature"
     chosen = _as_in_prior(table, chosen, prior.labels.get(dim, ()) if prior else (), dim)
     chosen = chosen or named.choose(table, taken, several=several, labels=has_labels)
+    if prior is not None and (before := prior.labels.get("column")):
+        note_if_renamed("the prior is about", before, named.names_of(table, chosen))
     if not several and len(chosen) > 1:
         raise InputError(
             f"this {choice.entry.name} takes one column, but got {listed(named.names_of(table, chosen))}"
@@ -134,6 +136,12 @@ def _for_observations(
     if several and prior is not None:
         _require_width(table, chosen, len(prior.coords[dim]), "--column")
     return Layout({"x": chosen}, {"x": dim}, ("x",) if has_labels else ())
+
+
+def note_if_renamed(opening: str, before: Names, now: Sequence[str]) -> None:
+    """Say that saved results go on with columns of other names, which may be a slip."""
+    if before and [folded(str(name)) for name in before] != list(map(folded, now)):
+        note(f"{opening} {listed(before)}, and goes on with {listed(now)}")
 
 
 def _as_in_prior(table: Table, chosen: list[int], labels: Names, dim: str) -> list[int]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -57,15 +58,15 @@ def of_groups(groups: Any, view: View) -> dict[str, Any]:
     if not groups:
         raise InputError("there are no rows, and so no groups")
     elements, cells = summary_cells(groups._batch(), view.prob, view.kind)
-    numbers = cells.tolist()
     described = {
         group_name(label): {
             "rows": count,
             "summary": {
-                e: dict(zip(SUMMARY_COLUMNS, row, strict=True)) for e, row in zip(elements, rows, strict=True)
+                e: dict(zip(SUMMARY_COLUMNS, row, strict=True))
+                for e, row in zip(elements, rows.tolist(), strict=True)
             },
         }
-        for label, count, rows in zip(groups, groups._statistic().count.tolist(), numbers, strict=True)
+        for label, count, rows in zip(groups, groups._statistic().count.tolist(), cells, strict=True)
     }
     if len(described) < len(groups):
         raise InputError("two groups have the same name once their labels are joined by ' / '; rename one")
@@ -76,7 +77,7 @@ def of_groups(groups: Any, view: View) -> dict[str, Any]:
     control = next(iter(described)) if view.control is None else view.control
     if control not in described:
         raise unknown_name("group", control, described)
-    improper = [name for name, rows in zip(described, numbers, strict=True) if math.isnan(rows[0][2])]
+    improper = list(compress(described, np.isnan(cells[:, 0, SUMMARY_COLUMNS.index("median")])))
     if improper:
         note(f"too few data for this prior in {listed(improper)}, so no comparison; give a proper --prior")
     elif len(groups) > _MOST_COMPARED:

@@ -9,7 +9,9 @@ from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.catalogue import MIXTURES
 from bayeszoo.cli import outputs, posterior, priors
 from bayeszoo.cli.cells import reading_order
+from bayeszoo.cli.columns import names_of
 from bayeszoo.cli.dataset import Dataset, open_dataset, split
+from bayeszoo.cli.layout import note_if_renamed
 from bayeszoo.cli.problem import Request
 from bayeszoo.cli.terminal import listed, note, print_json
 
@@ -91,6 +93,9 @@ def _update(prior: Any, data: Dataset, *, drawn: bool) -> tuple[Any, float | Non
 
 def _update_groups(prior: Any, earlier: Any, data: Dataset) -> Any:
     if earlier is not None:
+        note_if_renamed(
+            "the saved grouping is by", earlier.by, names_of(data.table, data.layout.columns["by"])
+        )
         parts = zip(*(label if isinstance(label, tuple) else (label,) for label in earlier), strict=True)
         for column, labels in zip(data.layout.columns["by"], parts, strict=False):
             data.expect(column, labels)

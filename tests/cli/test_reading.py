@@ -345,3 +345,60 @@ def test_a_file_without_rows_returns_the_prior(run):
     }
     assert "is empty" in run(UPDATE, "").error
     assert "every row is bad" in run(f"{UPDATE} --skip-bad", "x\n?\n?\n").error
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A,1.5\nA,2.5\nA Total,4\nB,1\nB,7\nB Total,8\nGrand Total,12\n",
+        "A,1.5\nA,2.5\nTotal A,4\nB,1\nB,7\n",
+        "a,1.5\nb,2.5\nc,1\nd,7\nSum,12\nMean,3\nStd. dev.,2.7\nMax,7\n",
+        "Max,1.5\nb,2.5\nc,1\nd,7\nAverage,3\nN,4\n",
+    ],
+)
+def test_subtotals_and_a_block_of_summaries_are_not_observations(run, text):
+    command = "update normal-gamma data.csv --column x --json"
+    assert "looks like a row of totals" in run(command, "g,x\n" + text).error
+    posterior = run(f"{command} --totals drop").json["posterior"]
+    assert (posterior["kappa"], posterior["loc"]) == (4, 3)
+
+
+def test_a_subtotal_is_found_wherever_the_blocks_are_cut(run, monkeypatch):
+    monkeypatch.setattr("bayeszoo.cli.files._BLOCK_BYTES", 64)
+    text = "g,x\n" + "".join(f"g{k},1\n" * (1 + k % 5) + f"g{k} Total,9\n" for k in range(60))
+    printed = run("update gamma-poisson data.csv --column x --totals drop --json", text).json
+    assert printed["posterior"] == {"shape": 180.5, "rate": 180}
+
+
+def test_an_unnamed_sum_below_two_arms_is_refused(run):
+    outcome = run("update beta-binomial data.csv --column s --trials n", "v,s,n\nA,3,10\nB,5,12\n,8,22\n")
+    assert "row 4" in outcome.error
+
+
+def test_y_and_n_are_bits_and_never_a_lost_first_row(run):
+    assert run("update beta-bernoulli data.csv --json", "ok\nY\nn\ny\n").json["posterior"] == {
+        "a": 2.5,
+        "b": 1.5,
+    }
+    assert "no header" in run("update beta-bernoulli data.csv", "Y\nN\nY\n").error
+    assert run("update beta-bernoulli data.csv --json", "y\n1\n0\n").json["rows"] == 2
+
+
+def test_a_failed_formula_is_no_label_and_a_missing_one_is_noted(run):
+    command = "update dirichlet-categorical data.csv --json"
+    assert "row 4, column 'x' is '#N/A'; expected a label" in run(command, "x\nEU\nNA\n#N/A\n").error
+    outcome = run(f"{command} --skip-bad")
+    assert outcome.json["posterior"]["alpha"] == {"EU": 1.5, "NA": 1.5}
+    assert "'NA' in the column 'x' may mean a missing value" in outcome.err
+
+
+def test_a_date_in_a_workbook_continues_the_group_of_the_same_date_in_text(run):
+    run("update beta-bernoulli data.csv --column x --by day --save g.json", "day,x\n2024-01-02,1\n")
+    book = openpyxl.Workbook()
+    for row in (["date", "y"], [date(2024, 1, 2), True]):
+        book.active.append(row)
+    book.save("data.xlsx")
+    outcome = run("update beta-bernoulli data.xlsx --from g.json --by date --json")
+    assert outcome.json["posterior"] == {"2024-01-02": {"a": 2.5, "b": 0.5}}
+    assert "'day', and goes on with 'date'" in outcome.err
+    assert "'x', and goes on with 'y'" in outcome.err
