@@ -1,6 +1,7 @@
 """A mixture and its data, as a twin, as a subject to check, and as draws for ArviZ."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import permutations
 from typing import Any
 
@@ -10,6 +11,7 @@ import pytensor.tensor as pt
 
 from bayeszoo.analytic.core.data import Data
 from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.linalg import lift
 from bayeszoo.analytic.core.special import dirichlet_log_density
 from bayeszoo.analytic.core.types import Array, Values
 from bayeszoo.analytic.latent.mixture.arrays import log_sum
@@ -105,7 +107,7 @@ def _summed(mix: Mixture, rows: Data) -> Subject:
 
     def log_density(values: Values) -> Array:
         if isinstance(head._sum, Subsets):
-            return head._sum.log_density(values) + mix._log_likelihood(tail, values).sum(axis=-1)
+            return np.asarray(head._sum.log_density(values) + mix._log_likelihood(tail, values).sum(axis=-1))
         ((_, alone),) = head._terms()
         return np.asarray(alone._family().log_density(values)[:, 0])
 
@@ -120,12 +122,26 @@ def _summed(mix: Mixture, rows: Data) -> Subject:
         log_evidence=head.log_evidence,
         draw=by_gibbs if fit is None else fit.sample,
         correlated=fit is None,
-        points=head.sample,
+        points=partial(_points, head),
         notes=tuple(notes),
         details={"reference": "gibbs"}
         if fit is None
         else {"reference": "exact", "log_evidence": fit.log_evidence},
     )
+
+
+def _points(fit: ExactFit, n: int, rng: np.random.Generator) -> Values:
+    """Return posterior draws, but with a component that has no rows drawn as if it had them all.
+
+    Drawn from a vague prior alone, it would lie where the twin's arithmetic underflows.
+    """
+    mix, rows = fit.prior, fit._rows
+    statistics = mix._statistics(rows, fit.sample_labels(n, rng))
+    empty = statistics.count == 0
+    filled = statistics.map(
+        lambda own, whole: np.where(lift(empty, np.ndim(whole)), whole, own), mix._row._pooled(rows)
+    )
+    return mix._draw_given(filled, rng)
 
 
 def _claimed(mix: Mixture, rows: Data, claim: Any) -> Subject:

@@ -10,6 +10,7 @@ import numpy as np
 
 from bayeszoo.analytic.core.data import Data
 from bayeszoo.analytic.core.types import Array, Values
+from bayeszoo.analytic.families.wishart import Wishart
 from bayeszoo.analytic.latent.mixture.arrays import log_sum
 from bayeszoo.analytic.latent.mixture.exact import ExactFit
 from bayeszoo.analytic.latent.mixture.model import Mixture
@@ -72,7 +73,8 @@ def _bulk(rows: Data) -> Array:
     if not len(matrix):
         return np.zeros(0, dtype=int)
     chosen = np.lexsort(matrix.T[::-1])[(np.array(_QUANTILES) * len(matrix)).astype(int)]
-    return np.sort(chosen[np.unique(matrix[chosen], axis=0, return_index=True)[1]])
+    distinct: Array = chosen[np.unique(matrix[chosen], axis=0, return_index=True)[1]]
+    return np.sort(distinct)
 
 
 def _extreme(pick: Callable[..., Any], name: str, values: Values) -> Array:
@@ -80,10 +82,19 @@ def _extreme(pick: Callable[..., Any], name: str, values: Values) -> Array:
     return np.asarray(pick(draws.reshape(*draws.shape[:2], -1)[..., 0], axis=1))
 
 
+def _usable(mix: Mixture, values: Values) -> Values:
+    """Give no weight to a component whose matrix rounded to a singular one, as an empty one's may."""
+    for name, dims in mix.unknowns.items():
+        if dims[-1].endswith("_bis"):
+            inside, matrices = Wishart(name, 0, values[name]).positive_definite(values[name])
+            values = {**values, name: matrices, "weights": values["weights"] * inside}
+    return values
+
+
 def _density(mix: Mixture, row: Data, values: Values) -> Array:
-    return np.asarray(np.exp(mix._log_likelihood(row, values)[:, 0]))
+    return np.asarray(np.exp(mix._log_likelihood(row, _usable(mix, values))[:, 0]))
 
 
 def _together(mix: Mixture, pair: Data, values: Values) -> Array:
-    terms = mix._log_terms(pair, values)
+    terms = mix._log_terms(pair, _usable(mix, values))
     return np.asarray(np.exp((terms - log_sum(terms, 1)[:, None]).sum(axis=-1)).sum(axis=1))

@@ -41,6 +41,19 @@ def test_a_mixture_of_any_row_has_a_twin(entry):
     assert report.verdict == "pass", report.reason
 
 
+@pytest.mark.parametrize(
+    ("prior", "shape"),
+    [
+        (bz.NormalGamma(0, 1e-3, 1e-3, 1e-3), (-1,)),
+        (bz.NormalWishart([0, 0], 1e-3, 1.001, 1e3 * np.eye(2)), (-1, 2)),
+        (bz.GammaPoisson(1e-3, 1e-3), (-1,)),
+    ],
+)
+def test_vague_priors_with_empty_components_raise_no_false_alarm(prior, shape):
+    report = bz.check(bz.Mixture(prior, [0.01] * 3), np.reshape([1, 2, 4, 11, 13, 12], shape), mcmc=False)
+    assert report.verdict == "pass", report.reason
+
+
 @pytest.mark.parametrize("prior", [POISSON, bz.NormalMean(0, 3, sigma=2)])
 def test_one_component_passes(prior):
     assert bz.check(bz.Mixture(prior, [1]), COUNTS, mcmc=False).verdict == "pass"

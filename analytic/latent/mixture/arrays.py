@@ -24,7 +24,7 @@ def quantile(log_weights: Array, levels: Array) -> Array:
     """Return the position along the last axis at which the weights add up to each level of their total."""
     edges = np.exp(log_weights - log_weights.max(axis=-1, keepdims=True)).cumsum(axis=-1)
     if edges.ndim == 1:
-        return np.searchsorted(edges[:-1], edges[-1] * levels, side="right")
+        return np.asarray(np.searchsorted(edges[:-1], edges[-1] * levels, side="right"))
     return np.asarray((edges[..., :-1] <= edges[..., -1:] * levels[..., None]).sum(axis=-1))
 
 

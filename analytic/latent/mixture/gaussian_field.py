@@ -98,7 +98,7 @@ def _digamma(z: float) -> float:
 @helper
 def _gamma_divergence(shape: float, prior_shape: float) -> float:
     """Return KL(Gamma(shape, 1) ‖ Gamma(prior_shape, 1)), of which Dirichlet's and Wishart's are made."""
-    return (shape - prior_shape) * _digamma(shape) - math.lgamma(shape) + math.lgamma(prior_shape)
+    return (shape - prior_shape) * float(_digamma(shape)) - math.lgamma(shape) + math.lgamma(prior_shape)
 
 
 @kernel(
@@ -128,7 +128,7 @@ def _update(
     alpha_total = prior_total = 0.0
     for k in range(K):
         alpha_total, prior_total = alpha_total + alpha0[k] + counts[k], prior_total + alpha0[k]
-    divergence = -_gamma_divergence(alpha_total, prior_total)
+    divergence: float = -_gamma_divergence(alpha_total, prior_total)
     for k in range(K):
         R, W, R0 = root[k], whitening[k], root0[k]
         kappa, df, alpha = kappa0[k] + counts[k], df0[k] + counts[k], alpha0[k] + counts[k]

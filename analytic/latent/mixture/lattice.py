@@ -123,8 +123,10 @@ class Lattice:
         """Return where component k's statistic is among `_own`, for each last state."""
         keys, width = self._layers[-1].keys, self._packing.width
         if place := self._places[k]:
-            return np.searchsorted(self._own, keys // place % width)
-        return np.searchsorted(self._own, width - 1 - sum(keys // p % width for p in self._places[:-1]))
+            own = keys // place % width
+        else:
+            own = width - 1 - sum(keys // place % width for place in self._places[:-1])
+        return np.asarray(np.searchsorted(self._own, own))
 
     def _blocks(self) -> Iterator[tuple[slice, Any]]:
         return ((span, self._packing.unpack(self._own[span])) for span in spans(len(self._own), _BLOCK))

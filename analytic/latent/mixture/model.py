@@ -218,7 +218,7 @@ class Mixture(Distribution):
             raise InputError(f"{argument} has {len(given)} values; expected {count}, one for each row")
         names = self.coords["component"]
         if given.dtype.kind in "biuf" and "component" not in self._labels:
-            codes = np.where(np.isin(given, names), given, -1).astype(np.intp)
+            codes = np.where(np.isin(given, range(len(names))), given, -1).astype(np.intp)
         else:
             position = {name: k for k, name in enumerate(names)}
             codes = np.array([position.get(z, -1) if isinstance(z, Hashable) else -1 for z in given.tolist()])
@@ -259,7 +259,7 @@ class Mixture(Distribution):
     def _log_terms(self, rows: Data, values: Values) -> Array:
         """Return log weights[k] p(row | θ[k]), with components and rows along the last two axes."""
         by_row = {name: np.expand_dims(values[name], -len(dims)) for name, dims in self.unknowns.items()}
-        with np.errstate(divide="ignore"):
+        with np.errstate(divide="ignore", over="ignore"):
             return np.asarray(np.log(by_row.pop("weights")) + self._row._log_likelihood(rows, by_row))
 
     def _log_likelihood(self, rows: Data, values: Values) -> Array:
