@@ -49,9 +49,9 @@ class Pool(ABC):
     def moments(self, x: Array) -> tuple[Real, Real]:
         """Return the mean of a column and its sum of squared deviations (the corrected two-pass method)."""
         centre = self.rough_mean(x)
-        deviation = x - self.spread(centre)
-        correction = share(self.sum(deviation), self.count)
-        scatter = self._sum_of_squares(deviation) - self.count * correction**2
+        total, squares = self._deviations(x, centre)
+        correction = share(total, self.count)
+        scatter = squares - self.count * correction**2
         return centre + correction, np.maximum(scatter, 0.0)
 
     def tally(self, codes: Array, size: int) -> Array:
@@ -75,8 +75,10 @@ class Pool(ABC):
     @abstractmethod
     def _root(self, rows: Array) -> Array: ...
 
-    def _sum_of_squares(self, values: Array) -> Real:
-        return self.sum(values * values)
+    def _deviations(self, x: Array, centre: Real) -> tuple[Real, Real]:
+        """Return the weighted sums of the deviations from a centre, and of their squares."""
+        deviation = x - self.spread(centre)
+        return self.sum(deviation), self.sum(deviation * deviation)
 
     def _weighted(self, values: Array, power: float) -> Array:
         return values if self.weights is None else values * lift(self.weights**power, values.ndim - 1)
@@ -120,8 +122,10 @@ class Together(Pool):
         # NumPy adds rows of a few columns slowly; BLAS does not.
         return values.sum() if values.ndim == 1 else np.tensordot(np.ones(self.rows), values, axes=1)
 
-    def _sum_of_squares(self, values: Array) -> Real:
-        return self._weighted(values, 1) @ values
+    def _deviations(self, x: Array, centre: Real) -> tuple[Real, Real]:
+        deviation = x - centre
+        weighted = self._weighted(deviation, 1)
+        return weighted.sum(), weighted @ deviation
 
     def _root(self, rows: Array) -> Array:
         return triangular_root(rows)
@@ -188,6 +192,18 @@ class Grouped(Pool):
         sums = membership @ values.reshape(self.rows, int(np.prod(values.shape[1:])))
         return sums.reshape(self.groups, *values.shape[1:])
 
+    def _deviations(self, x: Array, centre: Real) -> tuple[Real, Real]:
+        # A block at a time, so that the deviations never leave the cache.
+        total, squares = np.zeros((2, self.groups))
+        for start in range(0, self.rows, _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            codes = self.codes[block]
+            deviation = x[block] - centre.take(codes)
+            weighted = deviation if self.weights is None else deviation * self.weights[block]
+            np.add.at(total, codes, weighted)
+            np.add.at(squares, codes, weighted * deviation)
+        return total, squares
+
     def _root(self, rows: Array) -> Array:
         order = np.argsort(self.codes, kind="stable")
         sizes = np.bincount(self.codes, minlength=self.groups)
@@ -204,5 +220,6 @@ class Grouped(Pool):
         return roots
 
 
+_BLOCK_ROWS = 1 << 14
 _LARGE_GROUP = 1024
 _COMPILED_FROM_ROWS = 4_000_000

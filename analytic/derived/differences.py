@@ -35,9 +35,18 @@ class Difference:
         """Return the density."""
         return self._map(lambda value: self._integrals(value)[2], d)
 
+    def logpdf(self, d: Any) -> Real:
+        """Return the log density."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.pdf(d))
+
     def ppf(self, q: Any) -> Real:
         """Return the quantile."""
         return self._map(self._quantile, q)
+
+    def isf(self, q: Any) -> Real:
+        """Return the value that is exceeded with this probability."""
+        return -Difference(self._a, self._b, self._axis, self._placed_a, self._placed_b).ppf(q)
 
     def median(self) -> Real:
         """Return the median."""

@@ -68,7 +68,14 @@ def _columns(argument: str, labels: Any) -> tuple[list[Any], Names]:
     return ([array] if array.ndim == 1 else list(array.T)), ()
 
 
-def _from_series(column: Any) -> Array:
+def _from_series(column: Any) -> Any:
+    import narwhals as nw
+
+    if column.dtype in (nw.String, nw.Categorical, nw.Enum):
+        import pandas as pd
+
+        # Through Arrow, no row needs a Python string.
+        return pd.arrays.ArrowExtensionArray(column.cast(nw.String).to_arrow())
     # NumPy would turn dates into instants, and drop time zones.
     is_plain = column.dtype.is_integer() or column.dtype.is_float()
     return np.asarray(column.to_numpy()) if is_plain else np.fromiter(column.to_list(), dtype=object)

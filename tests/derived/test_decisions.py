@@ -146,3 +146,9 @@ def test_the_interval_against_a_very_vague_arm(shape):
     with np.errstate(divide="ignore"):
         want = 1 - vague.marginal().ppf([0.975, 0.025])
     np.testing.assert_allclose(gap.interval(0.95), want, rtol=1e-6)
+
+
+def test_the_far_upper_tail_and_log_density_of_a_difference():
+    gap, exact = bz.difference(stats.norm(1, 3), stats.norm(0, 4)), stats.norm(1, 5)
+    np.testing.assert_allclose(gap.isf([0.3, 1e-12]), exact.isf([0.3, 1e-12]), rtol=1e-7)
+    np.testing.assert_allclose(gap.logpdf([-4, 9]), exact.logpdf([-4, 9]), rtol=1e-7)

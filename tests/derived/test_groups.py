@@ -98,6 +98,7 @@ DAYS = [datetime.date(2024, 1, day) for day in (2, 1, 2)]
         (pd.Series([True, False, True]), [False, True]),
         (pd.to_datetime(DAYS), [pd.Timestamp(2024, 1, 1), pd.Timestamp(2024, 1, 2)]),
         (pd.MultiIndex.from_arrays([list("aaa"), [2, 1, 2]]), [("a", 1), ("a", 2)]),
+        (pl.Series(["b", "a", "b"], dtype=pl.Categorical), ["a", "b"]),
         (pl.Series(DAYS), sorted(set(DAYS))),
         (pl.DataFrame({"u": ["a", "a", "a"], "v": [2, 1, 2]}), [("a", 1), ("a", 2)]),
         (pd.DataFrame({"u": ["a", "a", "a"], "v": [2, 1, 2]}), [("a", 1), ("a", 2)]),
@@ -115,6 +116,7 @@ def test_labels_keep_their_values_and_types(by, labels):
     [
         (["a", None, "b"], "by: row 1 is missing"),
         ([1.0, 2.0, np.nan], "by: row 2 is missing"),
+        (pl.Series(["a", None, "b"]), "by: row 1 is missing"),
         (pl.Series([1, None, 2]), "by: row 1 is missing"),
         (pd.DataFrame({"u": list("abc"), "v": [1, 2, None]}), "by: row 2 is missing"),
         (["a", "b"], "by has 2 labels; expected 3"),
@@ -179,3 +181,15 @@ def test_memory_does_not_grow_with_the_rows(groups):
         return found
 
     assert peak(200) < 1.1 * peak(20)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_groups_that_span_many_blocks_keep_their_digits(weighted):
+    rng = np.random.default_rng(0)
+    x, by, weights = 1e9 + rng.normal(size=50_001), rng.integers(3, size=50_001), rng.random(50_001)
+    weights = weights if weighted else np.ones(len(x))
+    groups = bz.update_groups(bz.NormalGamma.reference(), x, by=by, weights=weights if weighted else None)
+    for label, posterior in groups.items():
+        own = by == label
+        scatter = np.cov(x[own] - 1e9, aweights=weights[own], ddof=0) * weights[own].sum()
+        assert posterior.rate == pytest.approx(scatter / 2, rel=1e-12)
