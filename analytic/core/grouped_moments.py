@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from bayeszoo.analytic.core.launch import in_parts, kernel, reads, writes
 from bayeszoo.analytic.core.special import share, weighted_mean
 from bayeszoo.analytic.core.types import Array
-from bayeszoo.analytic.latent.kernels.launch import in_parts, kernel, reads, writes
 
 
 @kernel(reads(1), reads(1, "intp"), writes(2))

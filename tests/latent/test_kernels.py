@@ -6,7 +6,7 @@ from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp, softmax
 
-from bayeszoo.analytic.latent.kernels import launch
+from bayeszoo.analytic.core import launch
 from bayeszoo.analytic.latent.kernels.gaussian import gaussian_pass, gaussian_scores
 from bayeszoo.analytic.latent.kernels.linear import linear_pass, pack_bits
 from bayeszoo.analytic.latent.kernels.nearest import assign, nearest

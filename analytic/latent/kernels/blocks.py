@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bayeszoo.analytic.core.launch import helper
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.kernels.lanes import (
     WIDTH,
@@ -18,7 +19,6 @@ from bayeszoo.analytic.latent.kernels.lanes import (
     store,
     total,
 )
-from bayeszoo.analytic.latent.kernels.launch import helper
 
 # Small enough to stay in cache, and no power of two, so that features do not compete for cache sets.
 BLOCK = 15 * WIDTH

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from bayeszoo.analytic.core.launch import kernel, reads, writes
 from bayeszoo.analytic.core.types import Array
-from bayeszoo.analytic.latent.kernels.launch import kernel, reads, writes
 
 # A column is a linear function of the earlier ones if they leave less than this share of its variance.
 _COLLINEAR = 1e-13

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayeszoo.analytic.core.launch import helper, in_parts, kernel, reads, writes
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.kernels.blocks import (
     BLOCK,
@@ -26,7 +27,6 @@ from bayeszoo.analytic.latent.kernels.blocks import (
     row_total,
 )
 from bayeszoo.analytic.latent.kernels.lanes import WIDTH, load, repeat, sqrt, store, total
-from bayeszoo.analytic.latent.kernels.launch import helper, in_parts, kernel, reads, writes
 
 _NO_SCORES = np.empty((0, 0))
 

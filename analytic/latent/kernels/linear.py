@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bayeszoo.analytic.core.launch import in_parts, kernel, reads, writes
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.kernels.blocks import (
     BLOCK,
@@ -15,7 +16,6 @@ from bayeszoo.analytic.latent.kernels.blocks import (
     row_total,
 )
 from bayeszoo.analytic.latent.kernels.lanes import WIDTH, store
-from bayeszoo.analytic.latent.kernels.launch import in_parts, kernel, reads, writes
 
 
 def pack_bits(bits: Array) -> Array:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayeszoo.analytic.core.launch import helper, in_parts, kernel, reads, writes
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.kernels.blocks import (
     BLOCK,
@@ -17,7 +18,6 @@ from bayeszoo.analytic.latent.kernels.blocks import (
     row_total,
 )
 from bayeszoo.analytic.latent.kernels.lanes import WIDTH, if_less, load, repeat, store, total
-from bayeszoo.analytic.latent.kernels.launch import helper, in_parts, kernel, reads, writes
 
 # Up to this many centres times columns, it is quicker to sum every row for every centre than to sort them.
 _MASKED_CELLS = 96

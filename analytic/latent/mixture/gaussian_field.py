@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bayeszoo.analytic.core.launch import helper, kernel, reads, writes
 from bayeszoo.analytic.core.special import LOG_2PI, share
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.em import CollapseError, Coordinates
@@ -16,7 +17,6 @@ from bayeszoo.analytic.latent.kernels.gaussian import (
     labelled_moments,
     overall_moments,
 )
-from bayeszoo.analytic.latent.kernels.launch import helper, kernel, reads, writes
 from bayeszoo.analytic.latent.mixture.forms import Gaussians, as_gaussians, from_gaussians
 from bayeszoo.analytic.latent.mixture.mean_field import MeanField
 from bayeszoo.analytic.latent.mixture.model import Row

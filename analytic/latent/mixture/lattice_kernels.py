@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from bayeszoo.analytic.core.launch import kernel, reads, writes
 from bayeszoo.analytic.core.types import Array
-from bayeszoo.analytic.latent.kernels.launch import kernel, reads, writes
 
 # Counts of labellings outgrow float64, and adding logarithms is slow. Each is a pair, value · TIER^tier.
 TIER = 2.0**512

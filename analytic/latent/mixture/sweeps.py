@@ -5,8 +5,8 @@ import math
 import numba
 import numpy as np
 
+from bayeszoo.analytic.core.launch import helper, kernel, reads, writes
 from bayeszoo.analytic.core.types import Array
-from bayeszoo.analytic.latent.kernels.launch import helper, kernel, reads, writes
 
 _LABELS = writes(2, "int64")
 # Taking out a row that leaves less than this share of a squared pivot would lose too many digits.
