@@ -140,7 +140,7 @@ def planted_errors(pool, runs):
 def slip_run(k):
     slip = SLIPS[k]
     entry = entry_named(slip.model)
-    report = bz.check_formula(entry.prior, **{slip.role: slip.function})
+    report = slip.report()
     power = "–"
     if slip.role == "update":
         rows = entry.prior._data(*entry.data, **entry.known)
@@ -161,7 +161,7 @@ def slip_run(k):
         slip.model,
         slip.what,
         report.verdict,
-        "yes" if report.finding and report.finding.slip else "no",
+        "yes" if slip.diagnosed(report) else "no",
         power,
     )
 

@@ -7,6 +7,9 @@ import numpy as np
 from numpy.linalg import inv
 from scipy import special, stats
 
+import bayeszoo as bz
+from bayeszoo.catalogue import entry_named
+
 
 class Slip(NamedTuple):
     model: str
@@ -15,6 +18,17 @@ class Slip(NamedTuple):
     # Words that the diagnosis should contain, where the checker knows the pattern.
     diagnosis: str | None = None
     role: str = "update"
+
+    def report(self):
+        entry = entry_named(self.model)
+        if self.role != "density":
+            return bz.check_formula(entry.prior, **{self.role: self.function})
+        posterior = entry.prior.update(*entry.data)
+        return bz.check_model(bz.to_pymc(entry.prior, *entry.data), self.function(posterior))
+
+    def diagnosed(self, report):
+        """What the report says that the slip was, or an empty string."""
+        return getattr(getattr(report, "finding", None), "slip", None) or ""
 
 
 def normal_gamma(prior, x, *, half=0.5, prior_mean_term=1.0, shape_extra=0.0):
@@ -233,5 +247,12 @@ SLIPS = (
         lambda p, exposure: stats.nbinom(p.shape * exposure, p.rate / (p.rate + 1)),
         None,
         "predictive",
+    ),
+    Slip(
+        "mvnormal-covariance",
+        "inverse Wishart density without its Jacobian",
+        lambda post: lambda covariance: stats.wishart.logpdf(inv(covariance), post.df, inv(post.scale)),
+        None,
+        "density",
     ),
 )

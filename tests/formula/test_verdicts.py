@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 import bayeszoo as bz
-from bayeszoo.catalogue import entry_named
 from benchmarks.study import slips
 from tests.laws.examples import over_rows
 
@@ -60,9 +59,9 @@ def test_textbook_formulas_in_plain_float64_pass(prior, functions):
 
 @pytest.mark.parametrize("slip", slips.SLIPS, ids=lambda slip: f"{slip.model}: {slip.what}")
 def test_a_realistic_slip_is_caught_and_named(slip):
-    report = bz.check_formula(entry_named(slip.model).prior, **{slip.role: slip.function})
+    report = slip.report()
     assert report.verdict == "fail"
-    assert (slip.diagnosis or "") in (report.finding.slip or "")
+    assert (slip.diagnosis or "") in slip.diagnosed(report)
 
 
 def test_the_failing_input_is_the_smallest():
