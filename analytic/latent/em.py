@@ -25,6 +25,8 @@ from bayeszoo.analytic.latent.iteration import (
 # A relative change of the objective that rounding alone can explain, and one that it cannot.
 _ROUNDING = 4 * float(np.finfo(float).eps)
 _REAL_FALL = 1e-6
+# However loose the tolerance, a run that ends this much higher wins.
+_WIDEST_TIE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -115,8 +117,8 @@ def run_em(
             collapses.append(str(collapse))
             continue
         ends.append(run[0][-1])
-        # Runs that reach one optimum differ by their stopping error, which must not pick the winner.
-        margin = 100 * tol if progress is None else 0
+        # Runs that reach one optimum differ by their stopping error, which should not pick the winner.
+        margin = min(100 * tol, _WIDEST_TIE) if progress is None else 0
         if best is None or ends[-1].objective > record + margin + 100 * _ROUNDING * abs(record):
             best = run
     if best is None:

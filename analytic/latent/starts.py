@@ -1,7 +1,7 @@
 """Where EM starts, and how a fit searches among many starts without paying for each on all the data."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Protocol, Self
@@ -17,6 +17,10 @@ _LLOYD_STEPS = 5
 _BEST_OF = 10
 _SAMPLES = 3
 _SAMPLE_ITERATIONS = 100
+# How many times larger the second round's sample is.
+_SEMIFINAL = 4
+# Runs that end within this many nats of each other on a sample are taken for one optimum.
+_SAME_OPTIMUM = 0.5
 _SORTED_CELLS = 200_000
 
 
@@ -71,30 +75,18 @@ def search(
 ) -> EMResult:
     """Return the best of `n_starts` runs.
 
-    Data over twice `sample_size` are searched on samples, and only the best optimum of each runs on all rows.
-    Smaller data are sorted and their repeats merged, so that neither order nor repetition changes the fit.
+    Data over twice `sample_size` are searched on samples, and only the optima that could be best run on all
+    rows. Smaller data are sorted and their repeats merged, so neither order nor repetition changes the fit.
     """
     if sample_size is None or len(steps.rows) <= 2 * sample_size or tol == 0:
         if steps.rows.size <= _SORTED_CELLS:
             steps = steps.on(*_distinct(steps.rows, steps.weights))
         return climb(steps, steps.starts(n_starts, rng), tol, max_iter)
-    finalists, collapsed = [], 0
-    chances = _chances(steps.rows, steps.weights, rng)
-    # Optima that are nearly as good as each other come and go with the sample, so several are drawn.
-    for _ in range(_SAMPLES):
-        sample = steps.on(*_sample(steps.rows, steps.weights, chances, sample_size, rng))
-        starts = sample.starts(math.ceil(n_starts / _SAMPLES), rng)
-        with suppress(CollapseError):
-            # A sample's optimum is off by its sampling error, so finding it exactly would be wasted.
-            trial = climb(sample, starts, max(tol, 1e-3 / sample_size), _SAMPLE_ITERATIONS, warn=False)
-            finalists.append(Step(steps.e_step(trial.parameters)[0], trial.parameters))
-            collapsed += trial.n_collapsed
+    finalists, collapsed = _finalists(steps, n_starts, sample_size, rng, tol)
     if finalists:
-        # The likeliest winner goes first, so that the others can be given up early.
-        finalists.sort(key=lambda end: -end.objective)
         with suppress(CollapseError):
             loose = max(tol, 0.1 / len(steps.rows))
-            heat = climb(steps, [end.parameters for end in finalists], loose, max_iter, warn=False)
+            heat = climb(steps, finalists, loose, max_iter, warn=False)
             result = climb(steps, [heat.parameters], tol, max_iter - heat.n_iter, warn=False)
             result = replace(
                 result, history=heat.history + result.history[1:], n_collapsed=collapsed + heat.n_collapsed
@@ -103,6 +95,56 @@ def search(
                 warn_unconverged(result, max_iter)
             return result
     return climb(steps, steps.starts(n_starts, rng), tol, max_iter)
+
+
+def _finalists(
+    steps: Steps, n_starts: int, size: int, rng: np.random.Generator, tol: float
+) -> tuple[list[Any], int]:
+    """Return the optima of samples that could be the best of all rows, and how many starts collapsed."""
+    chances = _chances(steps.rows, steps.weights, rng)
+    collapsed = 0
+
+    def optima(size: int, starts: Callable[[Steps], Iterable[Any]]) -> list[Step]:
+        nonlocal collapsed
+        sample = steps.on(*_sample(steps.rows, steps.weights, chances, size, rng))
+        try:
+            # A sample's optimum is off by its sampling error, so finding it exactly would be wasted.
+            trial = climb(sample, starts(sample), max(tol, 1e-3 / size), _SAMPLE_ITERATIONS, warn=False)
+        except CollapseError:
+            return []
+        collapsed += trial.n_collapsed
+        return _contenders(sample, trial.ends, size, _SAME_OPTIMUM)
+
+    # Optima that are nearly as good as each other come and go with the sample, so several are drawn.
+    each = math.ceil(n_starts / _SAMPLES)
+    found = [end for _ in range(_SAMPLES) for end in optima(size, lambda sample: sample.starts(each, rng))]
+    scored = [Step(steps.e_step(end.parameters)[0], end.parameters) for end in found]
+    finalists = [end.parameters for end in _contenders(steps, scored, size, 0)]
+    if len(finalists) > _SAMPLES and len(steps.rows) > 2 * _SEMIFINAL * size:
+        # Most are one optimum as different samples saw it, and these meet on a common sample.
+        finalists = [end.parameters for end in optima(_SEMIFINAL * size, lambda _: finalists)] or finalists
+    return finalists, collapsed
+
+
+def _contenders(steps: Steps, ends: list[Step], size: int, apart: float) -> list[Step]:
+    """Return, best first, the ends that a sample of this size cannot rank below the best.
+
+    One that is within `apart` nats of a better one, on that sample, counts as the same optimum.
+    """
+
+    def nats(low: Step, high: Step) -> float:
+        if steps.progress:
+            # An inertia J stands for a log likelihood of -(cells / 2) log J.
+            return float(steps.progress(low, high) * size * steps.rows.shape[1] / 2)
+        return (high.objective - low.objective) * size / total
+
+    total = float(steps.weights.sum())
+    kept: list[Step] = []
+    for end in sorted(ends, key=lambda end: -end.objective):
+        # A sum of n log densities has a sampling error of about √n, and a difference of two has less.
+        if not kept or (nats(end, kept[-1]) >= apart and nats(end, kept[0]) < math.sqrt(size) / 2):
+            kept.append(end)
+    return kept
 
 
 def _distinct(rows: Array, weights: Array) -> tuple[Array, Array]:

@@ -73,3 +73,8 @@ def test_restarts_keep_the_best_optimum_and_discard_collapses():
         bz.run_em(e_step, m_step, [200, 300])
     with pytest.raises(bz.InputError, match="starts is empty"):
         bz.run_em(e_step, m_step, [])
+
+
+def test_the_highest_run_wins_however_loose_the_tolerance():
+    result = bz.run_em(lambda height: (height, height), lambda height: height, [1.0, 1.5, 1.2], tol=0.1)
+    assert result.parameters == 1.5

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.exceptions import ConvergenceWarning
 
@@ -85,13 +86,21 @@ def test_tight_clusters_far_apart_are_no_collapse():
 
 @pytest.mark.parametrize("covariance_type", COVARIANCE_TYPES)
 def test_a_search_on_a_sample_ends_at_the_optimum_of_all_rows(covariance_type):
-    # Drawn apart, so that one optimum stands out: a sample cannot rank those that nearly tie.
     X, centres = clusters(n=30_000, width=2)
-    X, centres = X + np.tile(centres, (10_000, 1)), 2 * centres
     fit = bz.GaussianMixture(3, covariance_type=covariance_type, random_state=0).fit(X)
     informed = bz.GaussianMixture(3, covariance_type=covariance_type, means_init=centres).fit(X)
     assert fit.log_likelihood_ > informed.log_likelihood_ - 1e-4
     assert fit.log_likelihood_ == pytest.approx(fit.score_samples(X).sum(), rel=1e-12)
+
+
+@pytest.mark.parametrize(("covariance_type", "n"), [("tied", 30_000), ("diag", 30_000), ("diag", 90_000)])
+def test_optima_that_a_sample_cannot_rank_are_ranked_on_all_rows(covariance_type, n):
+    # The clusters overlap so much that most samples prefer an optimum which is a few nats lower.
+    X = clusters(n=n, width=2)[0]
+    model = bz.GaussianMixture(3, covariance_type=covariance_type)
+    best = clone(model).set_params(n_init=10, random_state=0).fit(X).log_likelihood_
+    for seed in range(10 if n == 30_000 else 3):
+        assert model.set_params(random_state=seed).fit(X).log_likelihood_ == pytest.approx(best, abs=1e-3)
 
 
 def test_a_search_on_a_sample_keeps_to_max_iter():
