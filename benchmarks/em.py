@@ -132,6 +132,11 @@ def convergence_jobs():
             for kind in (bz.GaussianMixture, mixture.GaussianMixture)
         )
         yield Job("Gaussian mixture, default settings", size, *fits, "scikit-learn", rtol=None)
+        if len(X) <= 1000:
+            # The peer's defaults try one start and stop short, so it is also asked for the same answer.
+            peer = mixture.GaussianMixture(K, n_init=30, tol=1e-8, max_iter=5000, random_state=0)
+            fits = (log_likelihood(model, X) for model in (bz.GaussianMixture(K, random_state=0), peer))
+            yield Job("Gaussian mixture, 30 starts to the optimum", size, *fits, "scikit-learn", 2, rtol=1e-5)
     for N, D, K in [(118, 7, 3), (100_000, 20, 4)]:
         X = bits(N, D, K)
         fits = (
@@ -142,6 +147,11 @@ def convergence_jobs():
         X = blobs(N, D, K)[0]
         fits = (attribute("inertia_", kind(K, random_state=0), X) for kind in (bz.KMeans, cluster.KMeans))
         yield Job("K-means, default settings", f"N={N:,} D={D} K={K}", *fits, "scikit-learn", rtol=None)
+        fits = (
+            attribute("inertia_", kind(K, n_init=10, random_state=0), X)
+            for kind in (bz.KMeans, cluster.KMeans)
+        )
+        yield Job("K-means, ten starts", f"N={N:,} D={D} K={K}", *fits, "scikit-learn", 2, rtol=1e-3)
 
 
 def jobs() -> Iterator[Job]:

@@ -1,30 +1,112 @@
-"""scikit-learn's validation for the estimators, raising this library's error."""
+"""The estimators' data, validated as scikit-learn would, but raising this library's error."""
 
+import math
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import validate_data
+from scipy.sparse import issparse
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bayeszoo.analytic.core.errors import InputError
-from bayeszoo.analytic.core.numbers import as_array, require
+from bayeszoo.analytic.core.numbers import as_array, as_numbers, require, unwrap
+from bayeszoo.analytic.core.types import Array
+
+_NO_Y: Any = "no_validation"
+_SIGNS_OF_A_BAD_CELL = ("NaN", "NAType", "infinity", "could not convert", "inhomogeneous")
 
 
-def validated(estimator: object, X: Any, y: Any = "no_validation", **options: Any) -> Any:
-    """Return X (and y, if given) as `validate_data` does, with X in float64."""
+class _WrongTypeError(InputError, TypeError):
+    """Bad input for which scikit-learn's contract asks for a `TypeError`."""
+
+
+def validated(estimator: Any, X: Any, y: Any = _NO_Y, **options: Any) -> Any:
+    """Return X (and y, if given) as `validate_data` does, with X in float64 unless `dtype` says otherwise."""
+    options = {"dtype": np.float64, **options}
+    # On a classroom's data scikit-learn's general checks take longer than the method itself.
+    if _needs_no_work(estimator, X, y, options):
+        estimator.n_features_in_ = X.shape[1]
+        data = X if y is _NO_Y else (X, y)
+    else:
+        data = _converted(estimator, X, y, options)
+    if options.get("reset", True):
+        check_magnitude("X", data if y is _NO_Y else data[0])
+    return data
+
+
+def queries(estimator: Any, X: Any, **options: Any) -> Array:
+    """Return the rows on which a fitted estimator is to be used."""
+    if not hasattr(estimator, "n_features_in_"):
+        check_is_fitted(estimator)
+    rows: Array = validated(estimator, X, reset=False, **options)
+    return rows
+
+
+def require_finite(X: Array) -> None:
+    """Refuse NaN and inf in rows that were not scanned for them, once a result has hinted at them."""
+    require("X", np.isfinite(X), X, "a finite number, not NaN or inf")
+
+
+def check_magnitude(name: str, values: Array) -> None:
+    """Refuse data whose squares float64 cannot hold. A spread of rows stands for them all."""
+    size = np.abs(values[:: 1 + len(values) // 64]).max() if values.dtype == np.float64 else 0
+    if 1e140 < size < np.inf or 0 < size < 1e-140:
+        raise InputError(f"{name} is too {'large' if size > 1 else 'small'} to be squared; rescale it")
+
+
+def _converted(estimator: Any, X: Any, y: Any, options: dict[str, Any]) -> Any:
     for name, values in (("X", X), ("y", y)):
-        # scikit-learn would drop the mask and use the values under it.
-        if isinstance(values, np.ma.MaskedArray) and np.ma.getmaskarray(values).any():
-            row = np.argwhere(np.ma.getmaskarray(values))[0, 0]
-            raise InputError(f"{name}: row {row} is masked; expected a number")
+        if issparse(values):
+            raise InputError(f"{name} is sparse; expected dense data, such as {name}.toarray()")
+        if isinstance(values, np.ma.MaskedArray):
+            as_array(name, values)  # scikit-learn would drop the mask and use the values under it
+    if _holds_times(X):
+        # scikit-learn would count ticks of whatever unit they have, and read a missing one as -9e18.
+        raise InputError("X holds dates or durations; expected numbers, such as days since the first date")
     try:
-        return validate_data(estimator, X, y, **{"dtype": np.float64, **options})
-    except ValueError as error:
-        if "NaN" not in str(error) and "infinity" not in str(error):
-            raise InputError(str(error)) from error
-        # scikit-learn does not say where the value is.
-        for name, values in (("X", X), ("y", y)):
-            array, names = as_array(name, values)
-            if array.dtype.kind == "f":
-                allowed = np.isnan(array) & (name == "X" and options.get("ensure_all_finite") == "allow-nan")
-                require(name, np.isfinite(array) | allowed, array, "a finite number, not NaN or inf", names)
-        raise InputError(str(error)) from error
+        return validate_data(estimator, X, y, **options)
+    except (TypeError, ValueError) as error:
+        # scikit-learn does not say where a bad value is.
+        if any(sign in str(error) for sign in _SIGNS_OF_A_BAD_CELL):
+            _locate_fault("X", X, options)
+            if y is not _NO_Y:
+                _locate_fault("y", y, options)
+        raise (_WrongTypeError if isinstance(error, TypeError) else InputError)(str(error)) from error
+
+
+def _needs_no_work(estimator: Any, X: Any, y: Any, options: dict[str, Any]) -> bool:
+    """Whether `validate_data` would return these arrays as they are."""
+    if type(X) is not np.ndarray or X.ndim != 2 or X.size == 0 or not X.flags.c_contiguous:
+        return False
+    if hasattr(estimator, "feature_names_in_") or len(X) < options.get("ensure_min_samples", 1):
+        return False
+    if not options.get("reset", True) and X.shape[1] != getattr(estimator, "n_features_in_", None):
+        return False
+    dtype = options["dtype"]
+    if not (X.dtype.kind in "biuf" if dtype == "numeric" else X.dtype in np.atleast_1d(dtype).tolist()):
+        return False
+    if y is not _NO_Y and not (type(y) is np.ndarray and y.shape == X.shape[:1] and _is_sound(y)):
+        return False
+    return options.get("ensure_all_finite") is False or _is_sound(X)
+
+
+def _is_sound(values: Array) -> bool:
+    return values.dtype.kind in "biuU" or (values.dtype.kind == "f" and np.isfinite(np.vdot(values, values)))
+
+
+def _holds_times(X: Any) -> bool:
+    if hasattr(frame := unwrap(X), "to_native") and hasattr(frame, "schema"):
+        return any(dtype.is_temporal() for dtype in frame.schema.values())
+    return isinstance(X, np.ndarray) and X.dtype.kind in "mM"
+
+
+def _locate_fault(name: str, values: Any, options: dict[str, Any]) -> None:
+    array, names = as_array(name, values)
+    holds_labels = not options.get("y_numeric") if name == "y" else options["dtype"] is object
+    if array.dtype.kind == "f":
+        if name == "y" or options.get("ensure_all_finite") is not False:
+            require(name, np.isfinite(array), array, "a finite number, not NaN or inf", names)
+    elif holds_labels:
+        is_nan = np.frompyfunc(lambda cell: isinstance(cell, float) and math.isnan(cell), 1, 1)
+        require(name, ~is_nan(array).astype(bool), array, "a label, not NaN", names)
+    else:
+        as_numbers(name, values)

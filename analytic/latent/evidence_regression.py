@@ -1,6 +1,7 @@
 """Linear regression whose two precisions maximise the evidence."""
 
 import math
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 from bayeszoo.analytic.conjugate.regression import KnownNoiseRegression
 from bayeszoo.analytic.core import linalg, parameters
 from bayeszoo.analytic.core.errors import InputError
-from bayeszoo.analytic.core.estimator import validated
+from bayeszoo.analytic.core.estimator import check_magnitude, queries, validated
 from bayeszoo.analytic.core.numbers import as_numbers
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.em import run_em
-from bayeszoo.analytic.latent.options import check_choice, check_magnitude, row_weights
+from bayeszoo.analytic.latent.options import check_choice, row_weights
 from bayeszoo.analytic.latent.spectrum import Precisions, Spectrum, reduce_rows
 
 
@@ -71,7 +72,6 @@ class EvidenceRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         check_choice("method", self.method, ["fixed-point", "em"])
         X, y = validated(self, X, y, y_numeric=True, ensure_min_samples=2)
         y = as_numbers("y", y).values
-        check_magnitude("X", X)
         check_magnitude("y", y)
         weights = row_weights(sample_weight, len(X))
         if not weights.all():
@@ -100,13 +100,14 @@ class EvidenceRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.effective_parameters_ = result.statistics.effective
         self.coef_ = result.statistics.mean @ spectrum.directions
         self.intercept_ = float(means[-1] - means[:-1] @ self.coef_)
-        self._store_posterior(spectrum, means[:-1], count)
+        intercept_row = math.sqrt(count) * np.concatenate([[1], means[:-1]]) if self.fit_intercept else None
+        self._summary = spectrum, intercept_row
+        vars(self).pop("posterior_", None)
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """Return the predictive mean of each row and, on request, its standard deviation, noise included."""
-        check_is_fitted(self, "coef_")
-        X = validated(self, X, reset=False)
+        X = queries(self, X)
         mean = X @ self.coef_ + self.intercept_
         if not return_std:
             return mean
@@ -120,16 +121,26 @@ class EvidenceRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         values = {name: parameters.positive(f"{name}_init", v) for name, v in given.items() if v is not None}
         return Precisions(**values) if len(values) == len(given) else spectrum.scan()._replace(**values)
 
-    def _store_posterior(self, spectrum: Spectrum, means: Array, count: float) -> None:
+    @property
+    def sigma_(self) -> Array:
+        """The posterior covariance of `coef_`."""
+        first = len(self.posterior_.loc) - len(self.coef_)
+        return linalg.inverse_gram(self.posterior_._weight_root[first:, first:])
+
+    @cached_property
+    def posterior_(self) -> KnownNoiseRegression:
+        """The posterior of the weights. It holds D² numbers, so it is made when first asked for."""
+        check_is_fitted(self, "coef_")
+        spectrum, intercept_row = self._summary
         data = math.sqrt(self.beta_) * spectrum.singular[:, None] * spectrum.directions
-        root = linalg.triangular_root(np.vstack([data, math.sqrt(self.alpha_) * np.eye(len(means))]))
-        self.sigma_ = linalg.inverse_gram(root)
+        root = linalg.triangular_root(np.vstack([data, math.sqrt(self.alpha_) * np.eye(len(self.coef_))]))
         loc, names = self.coef_.copy(), tuple(getattr(self, "feature_names_in_", ()))
-        if self.fit_intercept:
+        if intercept_row is not None:
             root = np.pad(root, (1, 0))
-            root[0] = math.sqrt(self.beta_ * count) * np.append(1, means)
+            root[0] = math.sqrt(self.beta_) * intercept_row
             loc, names = np.append(self.intercept_, loc), names and ("intercept", *names)
-        self.posterior_ = KnownNoiseRegression._unchecked(
+        posterior: KnownNoiseRegression = KnownNoiseRegression._unchecked(
             {"feature": names or None}, loc=loc, _weight_root=root, sigma=1 / math.sqrt(self.beta_)
         )
-        vars(self.posterior_)["_known_proper"] = True
+        vars(posterior)["_known_proper"] = True
+        return posterior

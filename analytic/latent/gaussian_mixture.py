@@ -17,7 +17,7 @@ from bayeszoo.analytic.latent.gaussian_steps import SHAPES, Gaussians, GaussianS
 from bayeszoo.analytic.latent.kernels.gaussian import gaussian_pass, gaussian_scores, overall_moments
 from bayeszoo.analytic.latent.kernels.nearest import nearest
 from bayeszoo.analytic.latent.mixture_estimator import MixtureEstimator, WeightPrior, reordered
-from bayeszoo.analytic.latent.options import check_choice, check_magnitude, finite_array
+from bayeszoo.analytic.latent.options import check_choice, finite_array
 
 _REMEDY = 'Use fewer components, or the MAP fit: prior="auto", or a NormalWishart prior of your own'
 
@@ -87,7 +87,6 @@ class GaussianMixture(MixtureEstimator):
         check_choice("covariance_type", self.covariance_type, SHAPES)
         check_choice("init_params", self.init_params, ["kmeans", "k-means++", "random", "random_from_data"])
         check_number("reg_covar", self.reg_covar, minimum=0)
-        check_magnitude("X", rows)
         shape = SHAPES[self.covariance_type]
         mean, covariance = overall_moments(rows, weights, shape.diagonal)
         if not np.isfinite(covariance).all():

@@ -8,11 +8,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from bayeszoo.analytic.core.errors import InputError
-from bayeszoo.analytic.core.estimator import validated
-from bayeszoo.analytic.core.numbers import require
+from bayeszoo.analytic.core.estimator import queries, require_finite, validated
 from bayeszoo.analytic.core.parameters import generator
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.latent.em import CollapseError, check_number
@@ -20,7 +18,6 @@ from bayeszoo.analytic.latent.kernels.nearest import assign, nearest
 from bayeszoo.analytic.latent.lloyd import LloydSteps
 from bayeszoo.analytic.latent.options import (
     check_choice,
-    check_magnitude,
     count_starts,
     finite_array,
     row_weights,
@@ -67,7 +64,6 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the centres. `y` is ignored."""
         X = validated(self, X, order="C")
-        check_magnitude("X", X)
         rows, weights = weighted_rows(X, sample_weight, "n_clusters", self.n_clusters)
         check_number("tol", self.tol, minimum=0)
         n_starts = count_starts(self.n_init, 10)
@@ -99,26 +95,22 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def predict(self, X: Any) -> Array:
         """Return the index of each row's nearest centre."""
         # A scan for NaN would take as long as the assignment, whose inertia shows any NaN.
-        centres = self._centres()
-        X = validated(self, X, reset=False, order="C", ensure_all_finite=False)
-        inertia, labels = nearest(X, centres)
+        X = queries(self, X, order="C", ensure_all_finite=False)
+        inertia, labels = nearest(X, self._centres())
         if not math.isfinite(inertia):
-            require("X", np.isfinite(X), X, "a finite number, not NaN or inf")
+            require_finite(X)
             raise InputError(_OVERFLOW)
         return labels
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return minus the inertia of X."""
-        centres = self._centres()
-        X = validated(self, X, reset=False, order="C")
-        return -assign(X, row_weights(sample_weight, len(X)), centres).inertia
+        X = queries(self, X, order="C")
+        return -assign(X, row_weights(sample_weight, len(X)), self._centres()).inertia
 
     def transform(self, X: Any) -> Array:
         """Return each row's distance to each centre."""
-        centres = self._centres()
-        distances: Array = cdist(validated(self, X, reset=False), centres)
+        distances: Array = cdist(queries(self, X), self._centres())
         return distances
 
     def _centres(self) -> Array:
-        check_is_fitted(self, "cluster_centers_")
         return np.ascontiguousarray(self.cluster_centers_, dtype=float)

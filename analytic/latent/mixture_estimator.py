@@ -133,11 +133,11 @@ class MixtureEstimator(DensityMixin, BaseEstimator, metaclass=ABCMeta):  # type:
         """Return -2 log likelihood + 2 parameters; lower is better."""
         return -2 * self._log_likelihood(X, sample_weight)[0] + 2 * self._n_parameters()
 
-    def sample(self, n_samples: int = 1, *, seed: Any = None) -> tuple[Array, Array]:
-        """Return rows drawn from the fit and the component of each. `seed` defaults to `random_state`."""
+    def sample(self, n_samples: int = 1, random_state: Any = None) -> tuple[Array, Array]:
+        """Return rows drawn from the fit and the component of each. The seed defaults to the fit's own."""
         check_is_fitted(self, "weights_")
         check_count("n_samples", n_samples)
-        rng = generator(self.random_state if seed is None else seed)
+        rng = generator(self.random_state if random_state is None else random_state)
         labels = rng.choice(len(self.weights_), n_samples, p=self.weights_)
         return self._draw(labels, rng), labels
 

@@ -25,23 +25,16 @@ def finite_array(name: str, value: Any, shape: tuple[int, ...]) -> Array:
     return array.copy()
 
 
-def check_magnitude(name: str, values: Array) -> None:
-    """Refuse data whose squares float64 cannot hold. A spread of rows stands for them all."""
-    size = np.abs(values[:: 1 + len(values) // 64]).max()
-    if size > 1e140 or 0 < size < 1e-140:
-        raise InputError(f"{name} is too {'large' if size > 1 else 'small'} to be squared; rescale it")
-
-
-def row_weights(sample_weight: Any, n_rows: int) -> Array:
+def row_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> Array:
     """Return a weight for each row. A weight of 3 counts as three copies of the row."""
     if sample_weight is None:
         return np.ones(n_rows)
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
-    weights = finite_array("sample_weight", sample_weight, (n_rows,))
-    require("sample_weight", weights >= 0, weights, "zero or more")
+    weights = finite_array(name, sample_weight, (n_rows,))
+    require(name, weights >= 0, weights, "zero or more")
     if not weights.any():
-        raise InputError("sample_weight is zero for every row; expected at least one positive weight")
+        raise InputError(f"{name} is zero throughout; expected at least one positive weight")
     return weights
 
 

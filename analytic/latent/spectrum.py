@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from bayeszoo.analytic.latent.em import CollapseError, Step
 
 _EPSILON = float(np.finfo(float).eps)
 _BLOCK_ROWS = 4096
+_FEW_ROWS = 1000
 
 
 class Precisions(NamedTuple):
@@ -67,8 +69,8 @@ def reduce_rows(X: Array, y: Array, weights: Array, centre: bool) -> tuple[Array
 
 
 def _root(rows: Array) -> Array:
-    # Rows past the rank are zeros, and would only slow the decomposition of a wide design.
-    return triangular_root(rows)[: len(rows)]
+    # A square root of a wide design would be mostly zeros, and take time cubic in its width.
+    return triangular_root(rows) if len(rows) > max(_FEW_ROWS, rows.shape[1]) else np.linalg.qr(rows, "r")
 
 
 @dataclass(frozen=True)
@@ -91,15 +93,21 @@ class Spectrum:
         """Return the spectrum of the rows [X y]."""
         design, y = root[:, :-1], root[:, -1]
         left, singular, right = np.linalg.svd(design, full_matrices=False)
-        real = singular > _EPSILON * design.shape[1] * singular[0]
-        targets = y @ left[:, real]
+        rank = np.count_nonzero(singular > _EPSILON * design.shape[1] * singular[0])
+        left = left[:, :rank]
+        targets = y @ left
         # An exact fit leaves only rounding, which then stands as the noise.
-        residual = max(np.square(y - left[:, real] @ targets).sum(), _EPSILON**2 * (y @ y))
-        if count == real.sum():
+        rest = y - left @ targets
+        residual = float(max(rest @ rest, _EPSILON**2 * (y @ y)))
+        if count == rank:
             residual = 0.0
-        return cls(singular[real], right[real], targets, residual, count, log_constant)
+        return cls(singular[:rank], right[:rank], targets, residual, count, log_constant)
 
-    @property
+    @cached_property
+    def _squares(self) -> tuple[Array, Array]:
+        return self.singular**2, self.targets**2
+
+    @cached_property
     def _spare(self) -> float:
         return self.count - len(self.singular)
 
@@ -108,16 +116,19 @@ class Spectrum:
         alpha, beta = precisions
         if not (0 < alpha < math.inf and 0 < beta < math.inf):
             raise CollapseError(f"alpha became {alpha} and beta {beta}")
-        ratios = beta / alpha * self.singular**2
+        signals, powers = self._squares
+        ratios = beta / alpha * signals
         shrinkage = 1 / (1 + ratios)
-        squares = self.residual + shrinkage @ self.targets**2
-        log_evidence = (self.count * (math.log(beta) - LOG_2PI) - np.log1p(ratios).sum() - beta * squares) / 2
-        return float(log_evidence + self.log_constant), Expectations(
+        squares = self.residual + float(shrinkage.dot(powers))
+        log_volume = sum(np.log1p(ratios).tolist())
+        log_evidence = (self.count * (math.log(beta) - LOG_2PI) - log_volume - beta * squares) / 2
+        missed = shrinkage * self.targets
+        return log_evidence + self.log_constant, Expectations(
             precisions,
-            ratios * shrinkage * self.targets / self.singular,
-            float(self.residual + np.square(shrinkage * self.targets).sum()),
-            float(ratios @ shrinkage),
-            float(self._spare + shrinkage.sum()),
+            ratios * missed / self.singular,
+            self.residual + float(missed.dot(missed)),
+            float(ratios.dot(shrinkage)),
+            self._spare + sum(shrinkage.tolist()),
         )
 
     def em_step(self, posterior: Expectations) -> Precisions:
@@ -140,19 +151,24 @@ class Spectrum:
 
     def progress(self, before: Step, after: Step) -> float:
         """Return the largest relative change in a variance of y, which settles even if α or β diverges."""
-        squares = np.append(self.singular**2, 0) if self._spare else self.singular**2
-        old, new = (squares / alpha + 1 / beta for alpha, beta in (before.parameters, after.parameters))
-        change = float(np.abs(new / old - 1).max())
+        (old_alpha, old_beta), (alpha, beta) = before.parameters, after.parameters
+        # The ratio of the variances is monotone in the signal, so it is extreme at one of the ends.
+        signals = self._squares[0]
+        ends = [*signals[:1].tolist(), 0.0 if self._spare else float(signals[-1])]
+        change = max(abs((s / alpha + 1 / beta) / (s / old_alpha + 1 / old_beta) - 1) for s in ends)
         return change if change > 500 * _EPSILON else 0.0
 
     def scan(self) -> Precisions:
         """Return the best point of a grid over α / β, because the evidence can have several maxima."""
-        squares = self.singular**2
+        squares, powers = self._squares
         if not len(squares):
             return Precisions(self.count / self.residual, self.count / self.residual)
         least = squares[-1] * (_EPSILON**2 / self.count if self._spare else _EPSILON)
+        if self._spare > 0 and (length := float((powers / squares).sum())):
+            # A maximum has α / β = γ misfit / ((N - γ) m'm), and below the least square γ exceeds 1/2.
+            least = max(least, min(squares[-1], self.residual / (2 * self.count * length)))
         ridges = squares[0] * np.exp(np.arange(math.log(least / squares[0]), -math.log(_EPSILON), 0.125))
         ratios = squares / ridges[:, None]
-        betas = self.count / (self.residual + (1 / (1 + ratios)) @ self.targets**2)
+        betas = self.count / (self.residual + (1 / (1 + ratios)) @ powers)
         best = np.argmax(self.count * np.log(betas) - np.log1p(ratios).sum(axis=1))
         return Precisions(float(ridges[best] * betas[best]), float(betas[best]))

@@ -58,24 +58,24 @@ def distribution(name: str, values: Any, order: list[Any] | None = None) -> Arra
     total = table.sum()
     if total == 0 or (abs(total - 1) > SUM_TOLERANCE and (table != np.round(table)).any()):
         raise InputError(f"{name} sums to {total:.9g}; expected probabilities that sum to 1, or whole counts")
-    if labels is not None and order is not None:
-        places = {label: at for at, label in enumerate(labels)}
-        if len(labels) != len(order) or places.keys() != set(order):
-            raise InputError(f"{name} has the labels {labels!s:.200}; expected {order!s:.200}")
-        table = table[[places[label] for label in order]]
-    return np.asarray(table / total)
+    return np.asarray(table[places(name, labels, order)] / total)
 
 
-def weights_for(name: str, values: Any, count: int) -> Array:
-    """Return `count` weights, which are all 1 if none are given."""
-    if values is None:
-        return np.ones(count)
-    weights = numbers(name, values, non_negative=True)
-    if weights.shape != (count,):
-        raise InputError(f"{name} has shape {weights.shape}; expected {count} weights")
-    if not weights.any():
-        raise InputError(f"{name}: every weight is zero; expected at least one above zero")
-    return weights
+def column_labels(values: Any) -> list[Any] | None:
+    """Return the names of a data frame's columns, or the labels of a series, if it has any of its own."""
+    if not hasattr(values, "columns"):
+        return labels_of(values)
+    return None if type(values.columns).__name__ == "RangeIndex" else list(values.columns)
+
+
+def places(name: str, labels: list[Any] | None, order: list[Any] | None) -> list[int] | slice:
+    """Return the index that puts things with these labels in `order`. Unlabelled things stay as they are."""
+    if labels is None or order is None:
+        return slice(None)
+    found = {label: at for at, label in enumerate(labels)}
+    if len(labels) != len(order) or found.keys() != set(order):
+        raise InputError(f"{name} has the labels {labels!s:.200}; expected {order!s:.200}")
+    return [found[label] for label in order]
 
 
 def encode_classes(y: Array, minimum: int = 1) -> tuple[Array, Array]:
@@ -108,8 +108,11 @@ def accepted(method: Any, known: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in known.items() if name in inspect.signature(method).parameters}
 
 
-def loss_matrix(loss: Any, n_classes: int) -> Array:
-    """Return the loss of each action (column) for each true class (row); by default 1 for any mistake."""
+def loss_matrix(loss: Any, n_classes: int, classes: list[Any] | None = None) -> Array:
+    """Return the loss of each action (column) for each true class (row); by default 1 for any mistake.
+
+    Labelled rows are put in the order of `classes`.
+    """
     if loss is None:
         return 1 - np.eye(n_classes)
     matrix = numbers("loss", loss)
@@ -117,4 +120,4 @@ def loss_matrix(loss: Any, n_classes: int) -> Array:
         raise InputError(
             f"loss has shape {matrix.shape}; expected a row for each of {n_classes} true classes"
         )
-    return matrix
+    return matrix[places("loss", labels_of(loss), classes)]

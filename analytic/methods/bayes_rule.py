@@ -1,6 +1,6 @@
 """The best possible classifier and its error, when the classes' priors and densities are known."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,16 @@ from scipy.special import ndtr, roots_legendre, softmax
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array, Law
-from bayeszoo.analytic.methods.arguments import distribution, labels_of, loss_matrix, numbers
+from bayeszoo.analytic.methods.arguments import (
+    column_labels,
+    distribution,
+    labels_of,
+    loss_matrix,
+    numbers,
+    places,
+)
 from bayeszoo.analytic.methods.expectation import (
+    as_frozen,
     is_discrete,
     is_law,
     is_scalar,
@@ -43,7 +51,8 @@ class BayesTable:
 def bayes_table(counts: Any, *, loss: Any = None) -> BayesTable:
     """Return the Bayes rule for counts or joint probabilities, with a row for each class.
 
-    A mapping from class to row, or a data frame's index, gives the classes their names.
+    A mapping from class to row, or a data frame's index, gives the classes their names. A `loss` that is
+    a data frame is matched to them by its index, and its columns name the actions.
 
     >>> import bayeszoo as bz
     >>> rule = bz.decisions.bayes_table({"healthy": [50, 10, 5, 5], "ill": [2, 3, 20, 5]})
@@ -55,8 +64,11 @@ def bayes_table(counts: Any, *, loss: Any = None) -> BayesTable:
         raise InputError(
             f"counts has shape {joint.shape}; expected a row for each class and a column for each cell"
         )
-    matrix = loss_matrix(loss, len(joint))
-    names = labels if labels and matrix.shape[1] == len(joint) else list(range(matrix.shape[1]))
+    matrix = loss_matrix(loss, len(joint), labels)
+    # Unnamed actions go with the loss's own rows, if there is one for each class.
+    names = column_labels(loss) or labels_of(loss) or labels or []
+    if len(names) != matrix.shape[1]:
+        names = list(range(matrix.shape[1]))
     risks = joint.T @ matrix
     least = risks.min(axis=1, keepdims=True)
     tied = np.isclose(risks, least, rtol=1e-13, atol=0)
@@ -70,7 +82,8 @@ def bayes_table(counts: Any, *, loss: Any = None) -> BayesTable:
 class BayesRule:
     """Decide for the class of greatest p(k) p(x | k), or for the action of least expected loss.
 
-    `densities` holds a frozen SciPy distribution, or a predictive, for each class.
+    `densities` holds a frozen SciPy distribution, or a predictive, for each class. Classes come in the
+    order of `priors`; if those are named, named `densities` and rows of `loss` are matched to them.
 
     >>> import bayeszoo as bz
     >>> from scipy.stats import norm
@@ -79,14 +92,19 @@ class BayesRule:
     ([1.0], 0.1587)
     """
 
-    def __init__(self, priors: Any, densities: Sequence[Law], *, loss: Any = None) -> None:
+    def __init__(
+        self, priors: Any, densities: Sequence[Law] | Mapping[Any, Law], *, loss: Any = None
+    ) -> None:
         self.priors = distribution("priors", priors)
-        self.densities = list(densities)
+        classes = labels_of(priors) or labels_of(densities)
+        laws = list(densities.values() if isinstance(densities, Mapping) else densities)
+        order = np.arange(len(laws))[places("densities", labels_of(densities), classes)]
+        self.densities = [as_frozen(laws[at]) for at in order]
         if self.priors.shape != (len(self.densities),) or not all(map(is_law, self.densities)):
             raise InputError(f"densities: expected a distribution for each of the {self.priors.size} priors")
         if len(set(map(is_discrete, self.densities))) > 1:
             raise InputError("densities: expected all to be discrete or all continuous")
-        self.loss = loss_matrix(loss, len(self.priors))
+        self.loss = loss_matrix(loss, len(self.priors), classes)
 
     def discriminant(self, x: Any) -> Array:
         """Return g_k(x) = log p(k) + log p(x | k), with a column for each class."""
@@ -176,8 +194,13 @@ class BayesRule:
 
 def _log_density_of_rows(law: Law, x: Array) -> Array:
     """One of SciPy's scalar laws with vector parameters stands for independent elements."""
+    elements = np.size(law.support()[0]) if hasattr(law, "support") else None
+    width = elements or getattr(law, "dim", 1)
+    # SciPy would stretch a single column over all of them.
+    if width > 1 and x.shape[-1:] != (width,):
+        raise InputError(f"x has shape {x.shape}; expected {width} columns")
     logs = log_density(law, x)
-    return logs.sum(axis=-1) if hasattr(law, "support") and np.ndim(law.support()[0]) else logs
+    return logs.sum(axis=-1) if elements and np.ndim(law.support()[0]) else logs
 
 
 def _overlap(weights: Array, first: Law, second: Law) -> float:

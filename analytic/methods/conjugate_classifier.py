@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from bayeszoo.analytic.core.errors import InputError, unknown_name
-from bayeszoo.analytic.core.estimator import validated
+from bayeszoo.analytic.core.estimator import queries, validated
 from bayeszoo.analytic.core.model import Conjugate
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.methods.arguments import accepted, option
@@ -115,7 +115,7 @@ class ConjugateClassifier(GenerativeClassifier):
 
     def _queries(self, X: Any) -> Array:
         check_is_fitted(self)
-        return np.asarray(validated(self, X, reset=False, **self._reading))
+        return queries(self, X, **self._reading)
 
     def _log_densities(self, X: Array) -> Array:
         return np.asarray(sum(factor.log_densities(X) for factor in self._factors))

@@ -1,7 +1,8 @@
 """From probabilities to actions: least expected loss, the reject option and point predictions.
 
 A loss matrix has a row for each true class and a column for each action. Probabilities have a column
-for each class, as `predict_proba` of any classifier returns them.
+for each class, as `predict_proba` of any classifier returns them. Where both name their classes, as data
+frames can, the names are matched. An action is always a column number of the loss matrix.
 """
 
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from bayeszoo.analytic.core.errors import InputError, unknown_name
 from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.parameters import real
 from bayeszoo.analytic.core.types import Array
-from bayeszoo.analytic.methods.arguments import SUM_TOLERANCE, loss_matrix, number, numbers
+from bayeszoo.analytic.methods.arguments import SUM_TOLERANCE, column_labels, loss_matrix, number, numbers
 from bayeszoo.analytic.methods.bayes_rule import BayesRule, BayesTable, bayes_table
 from bayeszoo.analytic.methods.point_prediction import minkowski_risk, point_prediction
 
@@ -54,7 +55,7 @@ def expected_loss(probabilities: Any, loss: Any = None) -> Array:
     [10.0, 0.99]
     """
     p = _class_probabilities(probabilities)
-    return np.asarray(p @ loss_matrix(loss, p.shape[-1]))
+    return np.asarray(p @ loss_matrix(loss, p.shape[-1], column_labels(probabilities)))
 
 
 def decide(probabilities: Any, loss: Any = None) -> Array:
@@ -130,7 +131,8 @@ def error_reject_curve(
     ([0.0, 0.5], [0.5, 0.0])
     """
     p = np.atleast_2d(_class_probabilities(probabilities))
-    matrix = loss_matrix(loss, p.shape[1])
+    classes = column_labels(probabilities) if classes is None else list(classes)
+    matrix = loss_matrix(loss, p.shape[1], classes)
     risks = p @ matrix
     actions = risks.argmin(axis=1)
     risk = risks[np.arange(len(p)), actions]

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, DensityMixin
 
 from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.estimator import queries
 from bayeszoo.analytic.core.types import Array
-from bayeszoo.analytic.methods.inputs import queries
 
 
 def require_spread(X: Array, remedy: str) -> None:

@@ -1,6 +1,8 @@
 """Expectations under any scalar distribution that has SciPy's methods."""
 
 from collections.abc import Callable, Iterable
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from scipy.integrate import tanhsinh
@@ -10,6 +12,16 @@ from bayeszoo.analytic.core.types import Array, Law
 
 MAX_OUTCOMES = 1 << 22
 _DIVERGES = "the expectation does not converge: the distribution's tails are too heavy for it"
+
+
+def as_frozen(law: Any) -> Any:
+    """Return one of SciPy's newer distributions, such as `Normal()`, under the frozen ones' method names."""
+    if not hasattr(law, "iccdf"):
+        return law
+    # They all have both a density and a mass function, and a discrete one has mass at its median.
+    kind = ("pmf", "logpmf") if np.any(law.pmf(law.median()) > 0) else ("pdf", "logpdf")
+    same = {name: getattr(law, name) for name in (*kind, "cdf", "support", "mean", "entropy")}
+    return SimpleNamespace(**same, ppf=law.icdf, isf=law.iccdf, sf=law.ccdf)
 
 
 def is_law(value: object) -> bool:

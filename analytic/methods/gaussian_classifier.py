@@ -5,11 +5,11 @@ from typing import Any, Self
 import numpy as np
 
 from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.estimator import validated
 from bayeszoo.analytic.core.linalg import gram, stack_rows, triangular_root
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.methods.arguments import number, option
 from bayeszoo.analytic.methods.generative import GenerativeClassifier, rows_by_class
-from bayeszoo.analytic.methods.inputs import labelled
 from bayeszoo.analytic.methods.standard_units import centred, mean_and_variance
 
 # A direction is flat if the data's spread along it is less than this part of the features' own spread.
@@ -51,7 +51,7 @@ class GaussianClassifier(GenerativeClassifier):
         """Estimate each class's probability, mean and covariance."""
         form = option("covariance", self.covariance, ("shared", "separate", "diagonal"))
         shrinkage = number("shrinkage", self.shrinkage, 0, 1)
-        X, y = labelled(self, X, y)
+        X, y = validated(self, X, y)
         codes = self._fit_classes(y)
         members = (X.take(rows, axis=0) for rows in rows_by_class(codes, self.class_count_))
         shares = self.class_count_ / len(X)

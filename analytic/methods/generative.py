@@ -8,10 +8,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.estimator import queries
 from bayeszoo.analytic.core.parameters import generator, whole
 from bayeszoo.analytic.core.types import Array, Seed
 from bayeszoo.analytic.methods.arguments import distribution, encode_classes
-from bayeszoo.analytic.methods.inputs import queries
 
 _BLOCK_CELLS = 1 << 16
 

@@ -11,12 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 from bayeszoo.analytic.conjugate.binary import BetaBernoulli
 from bayeszoo.analytic.conjugate.categorical import DirichletCategorical
 from bayeszoo.analytic.core.errors import ImproperError, InputError
+from bayeszoo.analytic.core.estimator import queries, validated
 from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.parameters import generator, probability, whole
 from bayeszoo.analytic.core.types import Array, Seed
 from bayeszoo.analytic.methods.arguments import number, numbers
 from bayeszoo.analytic.methods.density import Density, require_spread
-from bayeszoo.analytic.methods.inputs import queries, unlabelled
 
 MAX_CELLS = 2**62
 MAX_LISTED_CELLS = 10_000_000
@@ -46,7 +46,7 @@ class HistogramDensity(Density):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Lay out the bins and count the rows."""
-        X = unlabelled(self, X)
+        X = validated(self, X)
         self._prior_count = number("prior_count", self.prior_count)
         edges = self._edges(X)
         if math.prod(len(axis) - 1 for axis in edges) > MAX_CELLS:
@@ -132,7 +132,9 @@ class HistogramDensity(Density):
         cells, outside = _cells(X, self.bin_edges_)
         with np.errstate(divide="ignore"):
             if math.prod(self._shape) <= min(len(X), MAX_LISTED_CELLS):
-                logs = np.log(self.density_).take(cells)
+                # In logs, because a product of many widths can overflow.
+                log_volumes = reduce(np.add.outer, (np.log(np.diff(edges)) for edges in self.bin_edges_))
+                logs = (np.log((self.counts_ + self._prior_count) / self._total) - log_volumes).take(cells)
             else:
                 at = np.minimum(np.searchsorted(self._occupied, cells), len(self._occupied) - 1)
                 logs = np.log(

@@ -1,6 +1,6 @@
 """Entropy and the measures built on it, in nats or bits.
 
-A table holds probabilities that sum to 1, or whole counts. A distribution is a frozen SciPy one, a
+A table holds probabilities that sum to 1, or whole counts. A distribution is one of SciPy's, a
 marginal or a predictive; `differential_entropy` and `kl_divergence` also take whole priors and posteriors.
 """
 
@@ -19,6 +19,7 @@ from bayeszoo.analytic.derived import comparison
 from bayeszoo.analytic.methods.arguments import distribution, labels_of, numbers, option
 from bayeszoo.analytic.methods.coding import Code, huffman_code
 from bayeszoo.analytic.methods.expectation import (
+    as_frozen,
     expectation,
     is_discrete,
     is_law,
@@ -87,7 +88,7 @@ def differential_entropy(p: Any, unit: str = "nats") -> float:
     >>> bz.information.differential_entropy(uniform(0, 0.25), "bits")
     -2.0
     """
-    if is_discrete(p):
+    if is_discrete(as_frozen(p)):
         raise InputError("p is discrete; use entropy")
     if not _is_table(p):
         return entropy(p, unit)
@@ -148,6 +149,7 @@ def kl_divergence(p: Any, q: Any, unit: str = "nats") -> float:
     >>> round(bz.information.kl_divergence(norm(0, 1), norm(2, 1)), 9)
     2.0
     """
+    p, q = as_frozen(p), as_frozen(q)
     if _is_table(p) and _is_table(q):
         first, second = distribution("p", p), distribution("q", q, labels_of(p))
         if first.shape != second.shape:

@@ -8,10 +8,10 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.estimator import queries, require_finite, validated
 from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.parameters import matrix, probability, whole
 from bayeszoo.analytic.core.types import Array
-from bayeszoo.analytic.methods.inputs import queries, unlabelled
 
 _BLOCK_CELLS = 1 << 15
 
@@ -40,11 +40,13 @@ class KarhunenLoeve(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the eigenvectors."""
-        X = unlabelled(self, X)
+        # A scan for NaN would take a fifth of the time, and the sums show any.
+        X = validated(self, X, ensure_all_finite=False)
         n, d = X.shape
         if n < 2:
             raise InputError("X has 1 sample; expected at least two")
-        self.mean_, eigenvalues, axes = _spectrum(X, center=self.center)
+        with np.errstate(invalid="ignore", over="ignore"):
+            self.mean_, eigenvalues, axes = _spectrum(X, center=self.center)
         self.eigenvalues_ = eigenvalues
         self.truncation_errors_ = errors = np.append(np.cumsum(eigenvalues[::-1])[::-1], 0)
         if errors[0] == 0:
@@ -54,6 +56,7 @@ class KarhunenLoeve(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         kept = axes[:m]
         self.components_ = kept * np.sign(kept[np.arange(m), np.abs(kept).argmax(axis=1)])[:, None]
         self.explained_variance_ = eigenvalues[:m] * n / (n - bool(self.center))
+        self.singular_values_ = np.sqrt(n * eigenvalues[:m])
         self.explained_variance_ratio_ = eigenvalues[:m] / errors[0]
         self.noise_variance_ = float(errors[m] / max(d - m, 1))
         self.loadings_ = self.components_.T * np.sqrt(np.maximum(eigenvalues[:m] - self.noise_variance_, 0))
@@ -73,7 +76,14 @@ class KarhunenLoeve(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     def transform(self, X: Any) -> Array:
         """Return the coefficients u_i·(x - m)."""
-        return np.asarray(queries(self, X) @ self.components_.T - self.components_ @ self.mean_)
+        X = queries(self, X, ensure_all_finite=False)
+        # With a row for each term, the mean's part comes off whole vectors.
+        with np.errstate(invalid="ignore"):
+            coefficients: Array = self.components_ @ X.T
+        coefficients -= (self.components_ @ self.mean_)[:, None]
+        if not np.isfinite(coefficients[0]).all():
+            require_finite(X)
+        return coefficients.T
 
     def inverse_transform(self, X: Any) -> Array:
         """Return m + Σ c_i u_i for rows of coefficients. Fewer columns truncate the expansion further."""
@@ -97,13 +107,17 @@ def _spectrum(X: Array, *, center: bool) -> tuple[Array, Array, Array]:
     # Deviations from a rough mean keep their digits. Whole blocks of it subtract faster than one row would.
     rough = X[0] + (X[:: 1 + n // 128] - X[0]).mean(axis=0) if center else np.zeros(d)
     roughs, gaps = np.tile(rough, (size, 1)), np.empty((size, d))
+    ones = np.ones(size)
     total, products = np.zeros(d), np.zeros((d, d) if n > d else 0)
     for start in range(0, n, size):
         rows = X[start : start + size]
         block = np.subtract(rows, roughs[: len(rows)], out=gaps[: len(rows)])
-        total += np.ones(len(rows)) @ block
+        total += ones[: len(rows)] @ block
         if n > d:
             products += block.T @ block
+    if not (np.isfinite(total).all() and np.isfinite(products.trace() if n > d else 0)):
+        require_finite(X)
+        raise InputError("X is too large to be squared; rescale it")
     correction = total / n if center else np.zeros(d)
     if n > d:
         eigenvalues, axes = np.linalg.eigh(products / n - np.outer(correction, correction))

@@ -10,12 +10,12 @@ from scipy.spatial import KDTree
 from sklearn.utils.validation import check_is_fitted
 
 from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.estimator import validated
 from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.parameters import generator, whole
 from bayeszoo.analytic.core.types import Array, Seed
 from bayeszoo.analytic.methods.arguments import numbers, option
 from bayeszoo.analytic.methods.density import Density, require_spread
-from bayeszoo.analytic.methods.inputs import unlabelled
 from bayeszoo.analytic.methods.kernel_sums import log_gaussian_sums, log_kernel_sums
 
 MAX_LEAVE_ONE_OUT_ROWS = 20_000
@@ -51,7 +51,7 @@ class KernelDensity(Density):
         """Keep the rows and choose the bandwidth."""
         if not callable(self.kernel):
             option("kernel", self.kernel, ("gaussian", "cube"))
-        self._points = X = unlabelled(self, X).copy()
+        self._points = X = validated(self, X).copy()
         self._centre = np.median(X, axis=0)
         # The kernel is stretched by this lower-triangular matrix.
         root = self._root_by_rule(X) if isinstance(self.bandwidth, str) else self._given_root(X.shape[1])

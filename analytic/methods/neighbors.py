@@ -3,16 +3,18 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.special import gammaln
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
 
 from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.estimator import queries, validated
+from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.parameters import generator, whole
 from bayeszoo.analytic.core.types import Array, Seed
 from bayeszoo.analytic.methods.arguments import encode_classes
 from bayeszoo.analytic.methods.density import Density
-from bayeszoo.analytic.methods.inputs import labelled, queries, unlabelled
+from bayeszoo.analytic.methods.kd_tree import Tree
 
 
 class _Neighbors:
@@ -25,29 +27,29 @@ class _Neighbors:
             raise InputError(
                 f"n_neighbors is {self._k}; expected at most the number of rows, n_samples={len(X)}"
             )
-        # The search runs through memory in order if each leaf's rows lie together.
-        self._rows = order[_tree(X[order]).indices]
-        self._tree = _tree(X[self._rows])
+        self._tree = Tree.of(X, order)
         self.n_samples_fit_ = len(X)
 
-    def _search(self, X: Array) -> tuple[Array, Array]:
-        # Queries that lie together visit the same leaves, which are then still in the cache.
-        order = _tree(X).indices if len(X) > 500 else slice(None)
-        distances, found = np.empty((len(X), self._k)), np.empty((len(X), self._k), dtype=np.intp)
-        distances[order], found[order] = self._tree.query(X[order], k=np.arange(1, self._k + 1))
-        if not np.isfinite(distances).all():
-            raise InputError(
-                f"X: row {np.isinf(distances[:, -1]).argmax()} is too far away for its distance to be held"
-            )
-        return distances, self._rows[found]
+    def _search(self, X: Array, k: int) -> tuple[Array, Array]:
+        squares, found = self._tree.nearest(X, k)
+        if (too_far := np.isinf(squares[:, 0])).any():
+            raise InputError(f"X: row {too_far.argmax()} is too far away for its distance to be held")
+        return squares, found
 
-    def kneighbors(self, X: Any) -> tuple[Array, Array]:
-        """Return the Euclidean distances to each row's neighbours, nearest first, and their row numbers."""
-        return self._search(queries(self, X))
+    def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
+        """Return the Euclidean distances to each row's neighbours, nearest first, and their row numbers.
 
-
-def _tree(X: Array) -> KDTree:
-    return KDTree(X, leafsize=24, balanced_tree=False, compact_nodes=False)
+        Without X the rows are those of the fit, and none is its own neighbour.
+        """
+        check_is_fitted(self)
+        k, spare = self._k if n_neighbors is None else whole("n_neighbors", n_neighbors, 1), int(X is None)
+        require("n_neighbors", k + spare <= self.n_samples_fit_, k, f"at most {self.n_samples_fit_ - spare}")
+        rows = self._tree.points[np.argsort(self._tree.rows)] if X is None else queries(self, X)
+        squares, found = self._search(rows, k + spare)
+        if X is None:
+            squares[found == np.arange(len(rows))[:, None]] = np.inf
+        nearest = np.arange(len(rows))[:, None], np.argsort(squares, axis=1)[:, :k]
+        return (np.sqrt(squares[nearest]), found[nearest]) if return_distance else found[nearest]
 
 
 class NeighborsDensity(_Neighbors, Density):
@@ -67,14 +69,15 @@ class NeighborsDensity(_Neighbors, Density):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Build the tree."""
-        X = unlabelled(self, X)
+        X = validated(self, X)
         self._plant(X, np.arange(len(X)))
         return self
 
     def _log_density(self, X: Array) -> Array:
         d = X.shape[1]
+        radii = np.sqrt(self._search(X, self._k)[0][:, 0])
         with np.errstate(divide="ignore"):
-            log_volume = d * np.log(np.sqrt(np.pi) * self._search(X)[0][:, -1]) - gammaln(d / 2 + 1)
+            log_volume = d * np.log(np.sqrt(np.pi) * radii) - gammaln(d / 2 + 1)
         return np.asarray(np.log(self._k / self.n_samples_fit_) - log_volume)
 
 
@@ -96,21 +99,22 @@ class NeighborsClassifier(_Neighbors, ClassifierMixin, BaseEstimator):  # type: 
 
     def fit(self, X: Any, y: Any) -> Self:
         """Build the tree."""
-        X, y = labelled(self, X, y)
+        X, y = validated(self, X, y)
         self.classes_, self._codes = encode_classes(np.array(y))
         rng = generator(self.random_state)
-        self._ranks = rng.permutation(len(X))
         # Shuffled, so that among rows at equal distances those listed first have no advantage.
         self._plant(X, rng.permutation(len(X)))
+        self._ranks = rng.permutation(len(X))
         return self
 
     def _vote(self, X: Any) -> tuple[Array, Array]:
         """Return the votes for each class, and the winner."""
-        neighbors = self.kneighbors(X)[1]
-        codes, rows, n_classes = self._codes[neighbors], np.arange(len(neighbors)), len(self.classes_)
+        X = queries(self, X)
+        found = self._search(X, self._k)[1]
+        codes, rows, n_classes = self._codes.take(found), np.arange(len(found)), len(self.classes_)
         cells = rows[:, None] * n_classes + codes
         votes = np.bincount(cells.ravel(), minlength=len(rows) * n_classes)
-        merit = votes[cells] * self.n_samples_fit_ + self._ranks[neighbors]
+        merit = votes.take(cells) * self.n_samples_fit_ + self._ranks.take(found)
         return votes.reshape(-1, n_classes), codes[rows, merit.argmax(axis=1)]
 
     def predict(self, X: Any) -> Array:

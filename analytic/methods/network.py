@@ -9,10 +9,11 @@ from scipy.optimize import minimize
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 
+from bayeszoo.analytic.core.estimator import queries, validated
 from bayeszoo.analytic.core.parameters import generator, positive, whole
 from bayeszoo.analytic.core.types import Array, Seed
-from bayeszoo.analytic.methods.arguments import encode_classes, number, option, weights_for
-from bayeszoo.analytic.methods.inputs import labelled, queries
+from bayeszoo.analytic.latent.options import row_weights
+from bayeszoo.analytic.methods.arguments import encode_classes, number, option
 from bayeszoo.analytic.methods.standard_units import StandardUnits
 
 _BLOCK = 2048
@@ -101,16 +102,14 @@ class BackpropNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         sizes: Any = self.hidden_layer_sizes
         n_hidden = whole("hidden_layer_sizes", sizes[0] if np.shape(sizes) == (1,) else sizes, 1)
         decay = number("alpha", self.alpha)
-        X, y = labelled(self, X, y)
+        X, y = validated(self, X, y)
         self.classes_, codes = encode_classes(y, minimum=2)
-        X, codes, row_weights = _merged(X, codes, weights_for("sample_weight", sample_weight, len(X)))
-        self._units = StandardUnits.of(X, row_weights)
+        X, codes, copies = _merged(X, codes, row_weights(sample_weight, len(X)))
+        self._units = StandardUnits.of(X, copies)
         inputs = np.ascontiguousarray(self._units.augmented(X).T)
-        n_outputs, total = len(self.classes_), row_weights.sum()
+        n_outputs, total = len(self.classes_), copies.sum()
         targets = (codes == np.arange(n_outputs)[:, None]).astype(float)
-        importance = np.outer(
-            weights_for("output_weight", self.output_weight, n_outputs), row_weights / total
-        )
+        importance = np.outer(row_weights(self.output_weight, n_outputs, "output_weight"), copies / total)
 
         def layers(w: Array) -> tuple[Array, Array]:
             split = n_hidden * len(inputs)
@@ -179,6 +178,10 @@ class BackpropNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Return the outputs, scaled to sum to 1. Squared error makes each an estimate of p(k | x)."""
         outputs = np.maximum(self.outputs(X), np.finfo(float).tiny)
         return np.asarray(outputs / outputs.sum(axis=1, keepdims=True))
+
+    def predict_log_proba(self, X: Any) -> Array:
+        """Return the log of `predict_proba`."""
+        return np.asarray(np.log(self.predict_proba(X)))
 
     def predict(self, X: Any) -> Array:
         """Return the class with the largest output."""

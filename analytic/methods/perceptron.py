@@ -11,14 +11,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from bayeszoo.analytic.core.errors import InputError
+from bayeszoo.analytic.core.estimator import queries, validated
 from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.parameters import generator, positive, whole
 from bayeszoo.analytic.core.types import Array, Seed
 from bayeszoo.analytic.methods.arguments import encode_classes, option
-from bayeszoo.analytic.methods.inputs import labelled, queries
 from bayeszoo.analytic.methods.standard_units import StandardUnits
 
 MAX_HISTORY = 50_000_000
+_ROWS_PER_WEIGHT = 50
+_BLOCK_CELLS = 1 << 15
 
 
 class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -72,7 +74,7 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         require("eta0", rate < 2 or not relax, rate, "a number below 2, or relaxation overshoots")
         epochs = whole("max_iter", self.max_iter, 1)
         patience = whole("n_iter_no_change", self.n_iter_no_change, 1)
-        X, y = labelled(self, X, y)
+        X, y = validated(self, X, y)
         self.classes_, codes = encode_classes(y, minimum=2)
         n, d = X.shape
         self._units = StandardUnits.of(X) if self.standardize else StandardUnits(np.zeros(d), np.ones(d))
@@ -96,9 +98,9 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if (errors := errors_of(average)) < fewest:
                 self._weights, fewest, best_epoch = average, errors, epoch
             if separable is None and fewest and (epoch - best_epoch >= patience or epoch == epochs):
-                separable = _separable(
-                    rows if self.standardize else StandardUnits.of(X).augmented(X), codes, len(weights)
-                )
+                # Classes that overlap in some of the rows overlap in all, and some are quicker to ask.
+                strides = sorted({1 + n // (_ROWS_PER_WEIGHT * weights.size), 1}, reverse=True)
+                separable = all(_separable(X[::step], codes[::step], len(weights)) for step in strides)
                 if not separable:
                     break
 
@@ -116,7 +118,11 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Return w·x: one value for each row with two classes, else a column for each class."""
         X = queries(self, X)
         weights = self._discriminants(self._weights)
-        scores = (X - self._units.centre) @ (weights[:, :-1] / self._units.scale).T + weights[:, -1]
+        slopes, blocks = (
+            (weights[:, :-1] / self._units.scale).T,
+            np.array_split(X, 1 + X.size // _BLOCK_CELLS),
+        )
+        scores = np.concatenate([(block - self._units.centre) @ slopes for block in blocks]) + weights[:, -1]
         return np.asarray(scores[:, 0] if len(weights) == 1 else scores)
 
     def predict(self, X: Any) -> Array:
@@ -145,13 +151,14 @@ class Perceptron(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.diff(weights, axis=-2) if len(self.classes_) == 2 else weights
 
 
-def _separable(rows: Array, codes: Array, n_classes: int) -> bool:
+def _separable(X: Array, codes: Array, n_classes: int) -> bool:
     """Whether some weights give every row a lead of 1.
 
     The programme starts empty and takes in the rows that its solution gets most wrong, so it stays small.
     """
     from bayeszoo.analytic.methods.perceptron_epoch import closest_rivals
 
+    rows, codes = StandardUnits.of(X).augmented(X), np.ascontiguousarray(codes)
     width = rows.shape[1]
     weights, constraints = np.zeros((n_classes, width)), []
     while True:

@@ -9,8 +9,16 @@ from scipy.optimize import brentq, minimize_scalar
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.parameters import positive, real
 from bayeszoo.analytic.core.types import Array, Law
-from bayeszoo.analytic.methods.arguments import numbers, option, weights_for
-from bayeszoo.analytic.methods.expectation import expectation, is_discrete, is_law, outcomes, require_scalar
+from bayeszoo.analytic.latent.options import row_weights
+from bayeszoo.analytic.methods.arguments import numbers, option
+from bayeszoo.analytic.methods.expectation import (
+    as_frozen,
+    expectation,
+    is_discrete,
+    is_law,
+    outcomes,
+    require_scalar,
+)
 
 _POWERS = {"squared": 2.0, "absolute": 1.0}
 
@@ -25,7 +33,7 @@ def point_prediction(target: Any, loss: str | float = "squared", *, weights: Any
     >>> [round(bz.decisions.point_prediction([1, 2, 9], loss), 3) for loss in ("squared", "absolute", 4)]
     [4.0, 2.0, 4.777]
     """
-    q = _power(loss)
+    q, target = _power(loss), as_frozen(target)
     if not _is_distribution(target, weights):
         return _best_for_atoms(*_draws(target, weights), q)
     if q == 2:
@@ -51,7 +59,7 @@ def minkowski_risk(
     >>> bz.decisions.minkowski_risk([1, 3], 2.5, "absolute")
     1.0
     """
-    q, y = _power(loss), real("prediction", prediction)
+    q, y, target = _power(loss), real("prediction", prediction), as_frozen(target)
     if _is_distribution(target, weights):
         return expectation(target, lambda t: np.abs(y - t) ** q, [y])
     t, mass = _draws(target, weights)
@@ -75,7 +83,7 @@ def _draws(target: Any, weights: Any) -> tuple[Array, Array]:
     t = numbers("target", target)
     if t.ndim != 1:
         raise InputError(f"target has shape {t.shape}; expected one value for each draw")
-    mass = weights_for("weights", weights, len(t))
+    mass = row_weights(weights, len(t), "weights")
     return t, mass / mass.sum()
 
 

@@ -44,8 +44,11 @@ class StandardUnits:
 
     def augmented(self, X: Array) -> Array:
         """Return the rows (z, 1), whose last weight is the bias."""
-        rows = np.ones((len(X), X.shape[1] + 1))
-        np.divide(X - self.centre, self.scale, out=rows[:, :-1])
+        rows = np.empty((len(X), X.shape[1] + 1))
+        np.subtract(X, self.centre, out=rows[:, :-1])
+        rows[:, -1] = 1
+        if (self.scale != 1).any():
+            rows /= np.append(self.scale, 1)
         return rows
 
     def in_data_units(self, weights: Array) -> Array:

@@ -13,7 +13,7 @@ from bayeszoo.analytic.core.parameters import whole
 from bayeszoo.analytic.core.types import Law
 from bayeszoo.analytic.methods import decisions, information
 from bayeszoo.analytic.methods.arguments import distribution, numbers
-from bayeszoo.analytic.methods.expectation import is_law
+from bayeszoo.analytic.methods.expectation import as_frozen, is_law
 from bayeszoo.analytic.methods.karhunen_loeve import KarhunenLoeve
 from bayeszoo.plots import style
 
@@ -71,7 +71,7 @@ def point_predictions(
     """Draw the Minkowski risk (E|y - t|^q)^(1/q) of each prediction y and power q, and mark the best."""
     best = [decisions.point_prediction(target, q) for q in powers]
     ax = style.axes(ax)
-    ends = target.ppf([0.02, 0.98]) if is_law(target) else np.quantile(target, [0.02, 0.98])
+    ends = as_frozen(target).ppf([0.02, 0.98]) if is_law(target) else np.quantile(target, [0.02, 0.98])
     y = np.union1d(np.linspace(min(ends[0], *best), max(ends[1], *best), 40), best)
     for k, (q, point) in enumerate(zip(powers, best, strict=True)):
         risk = [decisions.minkowski_risk(target, each, q) ** (1 / q) for each in y]

@@ -9,7 +9,6 @@ from scipy import stats
 from sklearn.linear_model import BayesianRidge
 
 import bayeszoo as bz
-from tests.shared import shared_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 METHODS = pytest.mark.parametrize("method", ["em", "fixed-point"])
@@ -120,10 +119,30 @@ def test_the_higher_of_two_maxima_is_found():
     assert bz.EvidenceRegression().fit(X, y).log_evidence_ > trapped.log_evidence_ + 50
 
 
-def test_the_evidence_prefers_a_middle_degree_for_the_sine_curve():
-    x, t = shared_table("sin_curve").to_numpy().T
-    fits = [bz.EvidenceRegression(fit_intercept=False).fit(bz.polynomial_basis(x, m), t) for m in range(10)]
-    assert 3 <= np.argmax([fit.log_evidence_ for fit in fits]) <= 6
+@pytest.mark.parametrize("n", [10, 40])
+@pytest.mark.parametrize("degree", range(10))
+def test_no_ratio_of_the_precisions_has_more_evidence(n, degree):
+    x, t = np.linspace(0, 1, n), np.random.default_rng(0).normal(0, 0.3, n)
+    X, t = bz.polynomial_basis(x, degree), t + np.sin(2 * np.pi * x)
+    covariances = np.eye(n) + X @ X.T / np.geomspace(1e-7, 1e9, 300)[:, None, None]
+    variances = np.linalg.solve(covariances, t) @ t / n
+    best = -(n * np.log(2 * np.pi * np.e * variances) + np.linalg.slogdet(covariances)[1]).min() / 2
+    found = bz.EvidenceRegression(fit_intercept=False).fit(X, t).log_evidence_
+    assert best - 1e-6 < found < best + 0.01
+
+
+def test_a_wide_design_needs_no_square_of_its_width():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(20, 100_000)), rng.normal(size=20)
+    X[:, 0] += 300 * y
+    fit = bz.EvidenceRegression(fit_intercept=False).fit(X, y)
+    assert fit.log_evidence_ == pytest.approx(exact_log_evidence(X, y, fit.alpha_, fit.beta_))
+
+
+def test_a_second_fit_has_its_own_posterior():
+    model = bz.EvidenceRegression()
+    for seed in range(2):
+        assert_allclose(model.fit(*curve(seed=seed)).posterior_.loc[1:], model.coef_)
 
 
 def test_bases():

@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -162,3 +163,42 @@ def test_both_routes_to_the_gaussian_error_agree():
 def test_bad_input_is_refused(call, cause):
     with pytest.raises(bz.InputError, match=cause):
         call()
+
+
+def test_named_classes_are_matched_by_name():
+    loss = pd.DataFrame([[0, 1], [1000, 0]], index=["well", "ill"], columns=["wait", "treat"])
+    p = pd.DataFrame({"ill": [0.01, 0.0001], "well": [0.99, 0.9999]})
+    assert_allclose(bz.decisions.expected_loss(p, loss), [[10, 0.99], [0.1, 0.9999]])
+    curve = bz.decisions.error_reject_curve(p.to_numpy(), ["ill", "ill"], classes=["ill", "well"], loss=loss)
+    assert_allclose(curve.error, [500, 1000])
+    assert bz.decisions.bayes_table({"ill": [1, 0], "well": [50, 5]}, loss=loss).decisions == [
+        "treat",
+        "wait",
+    ]
+    laws = {"well": stats.norm(0, 1), "ill": stats.norm(2, 1)}
+    named = bz.decisions.BayesRule({"ill": 0.1, "well": 0.9}, laws, loss=loss)
+    assert_allclose(named.boundaries(), [1 + np.log(0.9 / 100) / 2])
+    with pytest.raises(bz.InputError, match="loss has the labels"):
+        bz.decisions.decide(p.rename(columns={"ill": "sick"}), loss)
+
+
+@pytest.mark.parametrize("law", [stats.multivariate_normal, stats.norm])
+@pytest.mark.parametrize("x", [[[1], [2]], [[1, 2, 3]]])
+def test_a_rule_refuses_the_wrong_number_of_columns(law, x):
+    with pytest.raises(bz.InputError, match="expected 2 columns"):
+        bz.decisions.BayesRule([0.5, 0.5], [law([0, 0]), law([1, 1])]).decide(x)
+
+
+@pytest.mark.parametrize(
+    ("new", "frozen"),
+    [
+        ((stats.Normal(), stats.Normal(mu=1, sigma=2)), (stats.norm(), stats.norm(1, 2))),
+        ([stats.Binomial(n=9, p=p) for p in (0.2, 0.6)], [stats.binom(9, p) for p in (0.2, 0.6)]),
+    ],
+)
+def test_scipys_newer_distributions_give_what_its_frozen_ones_do(new, frozen):
+    def answers(p, q):
+        error = bz.decisions.BayesRule([0.3, 0.7], [p, q]).error()
+        return error, bz.decisions.point_prediction(q, 3), bz.information.cross_entropy(p, q)
+
+    assert_allclose(answers(*new), answers(*frozen), rtol=1e-6)

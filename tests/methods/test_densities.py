@@ -193,3 +193,9 @@ def test_distances_do_not_cancel(model):
 def test_bad_input_is_refused(model, X, cause):
     with pytest.raises(bz.InputError, match=cause):
         model.fit(X).score(X)
+
+
+def test_a_histogram_whose_cells_have_no_volume_in_floats():
+    X = np.random.default_rng(0).random((100, 3))
+    plain, tiny = (bz.HistogramDensity(2).fit(X * unit).score_samples(X * unit) for unit in (1, 2.0**-400))
+    assert_allclose(tiny, plain + 1200 * np.log(2))

@@ -129,3 +129,18 @@ def test_small_eigenvalues_keep_their_digits():
     turn = np.linalg.qr(np.random.default_rng(0).normal(size=(2, 2)))[0]
     X = np.tile((2 * CORNERS - 1) * [1, 1e-9], (500, 1)) @ turn
     assert_allclose(bz.KarhunenLoeve().fit(X).eigenvalues_, [1, 1e-18], rtol=1e-5)
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_one_row_among_many_decides_whether_the_classes_are_separable(flipped):
+    X = np.random.default_rng(0).normal(size=(5000, 2))
+    X[1], y = [2, 0], X[:, 0] > 0
+    y[1] = not flipped
+    with pytest.warns(ConvergenceWarning):
+        outcome = bz.Perceptron(max_iter=1).fit(X, y).outcome_
+    assert outcome == ("inseparable" if flipped else "unfinished")
+
+
+def test_singular_values_are_those_of_pca():
+    X = datasets.load_iris().data
+    assert_allclose(bz.KarhunenLoeve(3).fit(X).singular_values_, PCA(3).fit(X).singular_values_)
