@@ -60,12 +60,13 @@ class BetaBernoulli(BetaPrior):
         if np.isscalar(a) or getattr(a, "ndim", 1) == 0:
             super().__init__(a, b)
             return
-        (a, names), (b, b_names) = parameters.vector("a", a), parameters.vector("b", b)
-        if a.shape != b.shape or (names and b_names and names != b_names):
-            raise InputError("a and b differ in length or in names; expected one of each for every bit")
+        a, names = parameters.vector("a", a)
+        b, names = parameters.vector("b", b, names)
+        if a.shape != b.shape:
+            raise InputError("a and b differ in length; expected one of each for every bit")
         require("a", a > 0, a, "a number above 0")
         require("b", b > 0, b, "a number above 0")
-        self._store({"feature": names or b_names}, a=a, b=b)
+        self._store({"feature": names}, a=a, b=b)
 
     @classmethod
     def _noninformative(cls, flat: bool, *, n_features: int | None = None) -> Self:
@@ -108,6 +109,8 @@ class BetaBernoulli(BetaPrior):
         return Tally.of_single_trials(pool, pair(successes, lift(pool.count, self._is_vector) - successes))
 
     def _summarised(self, *, successes: Any, trials: int) -> Tally:
+        if self._is_vector:
+            successes = parameters.vector("successes", successes, self._labels.get("feature")).values
         count, ones = parameters.whole("trials", trials), as_numbers("successes", successes).values
         if ones.shape != np.shape(self.a):
             raise InputError(f"successes has shape {ones.shape}; expected {np.shape(self.a)}, as a has")

@@ -9,6 +9,7 @@ from bayeszoo.analytic.conjugate.regression import Regression
 from bayeszoo.analytic.conjugate.roots import FromRoot
 from bayeszoo.analytic.core import linalg, parameters
 from bayeszoo.analytic.core.data import Data, table
+from bayeszoo.analytic.core.numbers import as_array, index_names
 from bayeszoo.analytic.core.statistics import Products
 from bayeszoo.analytic.core.types import Array, Law, Real, Values
 from bayeszoo.analytic.families.normal_noise import NormalGivenNoise
@@ -36,9 +37,10 @@ class MultivariateRegression(Regression):
     _dims = {"w": ("feature", "output"), "covariance": ("output", "output_bis")}
 
     def __init__(self, loc: Any, cov: Any, df: float, scale: Any) -> None:
-        loc = parameters.matrix("loc", loc)
-        noise = wishart_arguments(df, scale, loc.shape[1], inverse=True)
-        self._store(loc=loc, **self._weight_prior(cov, len(loc)), **noise)
+        features, outputs, loc = index_names(loc), as_array("loc", loc).names, parameters.matrix("loc", loc)
+        noise, outputs = wishart_arguments(df, scale, loc.shape[1], outputs, inverse=True)
+        weights, features = self._weight_prior(cov, len(loc), features)
+        self._store({"feature": features, "output": outputs}, loc=loc, **weights, **noise)
 
     @classmethod
     def _noninformative(cls, flat: bool, *, n_features: int, n_outputs: int) -> Self:

@@ -5,6 +5,7 @@ Below, n is the number of rows and x̄ their mean. Each row here also takes a pu
 """
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,6 +17,7 @@ from bayeszoo.analytic.core.data import Data, table
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.linalg import lift, mvnormal_log_density, squared_norm
 from bayeszoo.analytic.core.model import Conjugate
+from bayeszoo.analytic.core.numbers import Names, as_array
 from bayeszoo.analytic.core.pools import Pool
 from bayeszoo.analytic.core.special import LOG_2PI
 from bayeszoo.analytic.core.statistics import VectorMoments
@@ -51,15 +53,17 @@ class MvNormalData(Conjugate[VectorMoments]):
         return VectorMoments.of(pool, data["x"])
 
     def _summarised(self, *, n: int, mean: Any, cov: Any) -> VectorMoments:
-        count, (centre, names) = np.float64(parameters.whole("n", n)), parameters.vector("mean", mean)
+        count = np.float64(parameters.whole("n", n))
+        centre, names = parameters.vector("mean", mean, self._labels.get("feature"))
         if len(centre) != self._width:
             raise InputError(f"mean has {len(centre)} values; expected {self._width}")
-        if names and names != self._labels.get("feature", names):
-            raise InputError(
-                f"mean has the names {list(names)}; the model has {list(self._labels['feature'])}"
-            )
-        root = linalg.root_of(parameters.positive_definite("cov", cov, self._width))
+        root = linalg.root_of(parameters.named_square("cov", cov, self._width, names).values)
         return VectorMoments(count, 0.0, centre, np.sqrt(max(count - 1, 0)) * root)
+
+    def _summary_labels(self, summaries: Mapping[str, Any]) -> dict[str, Names]:
+        names = parameters.vector("mean", summaries["mean"], self._labels.get("feature")).names
+        names = names or as_array("cov", summaries["cov"]).names
+        return {"feature": names} if names else {}
 
     def _log_likelihood(self, data: Data, values: Values) -> Real:
         mean, root = self._mean_and_root(values)
@@ -93,17 +97,20 @@ class MvNormalMean(MvNormalData):
 
     def __init__(self, loc: Any, cov: Any, *, noise_cov: Any) -> None:
         loc, names = parameters.vector("loc", loc)
-        cov = parameters.positive_definite("cov", cov, len(loc))
-        noise_cov = parameters.positive_definite("noise_cov", noise_cov, len(loc))
+        cov, names = parameters.named_square("cov", cov, len(loc), names)
+        noise_cov, names = parameters.named_square("noise_cov", noise_cov, len(loc), names)
         self._store(
             {"feature": names}, loc=loc, cov=cov, _root=linalg.root_of_inverse(cov), noise_cov=noise_cov
         )
 
     @classmethod
     def _noninformative(cls, flat: bool, *, noise_cov: Any, n_features: int | None = None) -> Self:
-        noise_cov = parameters.positive_definite("noise_cov", noise_cov, n_features)
+        noise_cov, names = parameters.named_square("noise_cov", noise_cov, n_features, None)
         return cls._unchecked(
-            loc=np.zeros(len(noise_cov)), _root=np.zeros_like(noise_cov), noise_cov=noise_cov
+            {"feature": names},
+            loc=np.zeros(len(noise_cov)),
+            _root=np.zeros_like(noise_cov),
+            noise_cov=noise_cov,
         )
 
     def predictive(self) -> Law:
@@ -207,11 +214,13 @@ class UnknownCovariance(MvNormalData):
         return self._family().estimate(s.count, linalg.triangular_root(self._deviations(s)))
 
 
-def wishart_arguments(df: float, scale: Any, size: int, *, inverse: bool) -> dict[str, Any]:
-    """Validate the df and scale of a Wishart or inverse Wishart prior, and add the root that holds it."""
-    scale = parameters.positive_definite("scale", scale, size)
+def wishart_arguments(
+    df: float, scale: Any, size: int, names: Names | None, *, inverse: bool
+) -> tuple[dict[str, Any], Names | None]:
+    """Validate the df and scale of a Wishart or inverse Wishart prior; add its root, and return its names."""
+    scale, names = parameters.named_square("scale", scale, size, names)
     root = linalg.root_of(scale) if inverse else linalg.root_of_inverse(scale)
-    return {"df": parameters.above("df", df, size - 1), "scale": scale, "_root": root}
+    return {"df": parameters.above("df", df, size - 1), "scale": scale, "_root": root}, names
 
 
 class MvNormalPrecision(UnknownCovariance):
@@ -231,7 +240,8 @@ class MvNormalPrecision(UnknownCovariance):
 
     def __init__(self, df: float, scale: Any, *, mu: Any) -> None:
         mu, names = parameters.vector("mu", mu)
-        self._store({"feature": names}, **wishart_arguments(df, scale, len(mu), inverse=False), mu=mu)
+        noise, names = wishart_arguments(df, scale, len(mu), names, inverse=False)
+        self._store({"feature": names}, **noise, mu=mu)
 
     @classmethod
     def _noninformative(cls, flat: bool, *, mu: Any, n_features: int | None = None) -> Self:
@@ -257,7 +267,8 @@ class MvNormalCovariance(UnknownCovariance):
 
     def __init__(self, df: float, scale: Any, *, mu: Any) -> None:
         mu, names = parameters.vector("mu", mu)
-        self._store({"feature": names}, **wishart_arguments(df, scale, len(mu), inverse=True), mu=mu)
+        noise, names = wishart_arguments(df, scale, len(mu), names, inverse=True)
+        self._store({"feature": names}, **noise, mu=mu)
 
     @classmethod
     def _noninformative(cls, flat: bool, *, mu: Any, n_features: int | None = None) -> Self:

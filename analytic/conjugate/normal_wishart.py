@@ -30,7 +30,7 @@ class UnknownMeanAndCovariance(MvNormalData):
 
     def _validate(self, loc: Any, kappa: float, df: float, scale: Any, *, inverse: bool) -> None:
         loc, names = parameters.vector("loc", loc)
-        noise = wishart_arguments(df, scale, len(loc), inverse=inverse)
+        noise, names = wishart_arguments(df, scale, len(loc), names, inverse=inverse)
         self._store({"feature": names}, loc=loc, kappa=parameters.positive("kappa", kappa), **noise)
 
     @classmethod

@@ -41,9 +41,9 @@ class Regression(Conjugate[Products]):
     observed = "y"
 
     @staticmethod
-    def _weight_prior(cov: Any, size: int) -> dict[str, Any]:
-        cov = parameters.positive_definite("cov", cov, size)
-        return {"cov": cov, "_weight_root": linalg.root_of_inverse(cov)}
+    def _weight_prior(cov: Any, size: int, names: Names | None) -> tuple[dict[str, Any], Names | None]:
+        cov, names = parameters.named_square("cov", cov, size, names)
+        return {"cov": cov, "_weight_root": linalg.root_of_inverse(cov)}, names
 
     @property
     def _features(self) -> int:
@@ -125,7 +125,8 @@ class KnownNoiseRegression(SingleOutput):
     def __init__(self, loc: Any, cov: Any, *, sigma: float) -> None:
         loc, names = parameters.vector("loc", loc)
         sigma = parameters.positive("sigma", sigma)
-        self._store({"feature": names}, loc=loc, **self._weight_prior(cov, len(loc)), sigma=sigma)
+        weights, names = self._weight_prior(cov, len(loc), names)
+        self._store({"feature": names}, loc=loc, **weights, sigma=sigma)
 
     @classmethod
     def _noninformative(cls, flat: bool, *, n_features: int, sigma: float) -> Self:
@@ -188,9 +189,8 @@ class LinearRegression(SingleOutput):
     def __init__(self, loc: Any, cov: Any, shape: float, scale: float) -> None:
         loc, names = parameters.vector("loc", loc)
         shape, scale = parameters.positive("shape", shape), parameters.positive("scale", scale)
-        self._store(
-            {"feature": names}, loc=loc, **self._weight_prior(cov, len(loc)), shape=shape, scale=scale
-        )
+        weights, names = self._weight_prior(cov, len(loc), names)
+        self._store({"feature": names}, loc=loc, **weights, shape=shape, scale=scale)
 
     @classmethod
     def _noninformative(cls, flat: bool, *, n_features: int) -> Self:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from bayeszoo.analytic.core.errors import InputError
-from bayeszoo.analytic.core.numbers import Named, Names, as_numbers, require
+from bayeszoo.analytic.core.numbers import Named, Names, as_numbers, index_names, order_of, require
 from bayeszoo.analytic.core.types import Array
 
 # Blocks of about this many cells stay in cache while a statistic makes several passes over them.
@@ -95,14 +95,23 @@ def table(argument: str, values: Any, width: int, known: Names | None, *, lone_r
     if array.ndim < 2 and (width == 1 or array.size == 0):
         array = array.reshape(-1, width)
     elif array.ndim == 1 and lone_row and len(array) == width:
-        array, names = array[None], None
+        return table(argument, as_row(values), width, known)
     if array.ndim != 2 or array.shape[1] != width:
         hint = ", as in [[…]] for a single row" if array.shape == (width,) else ""
         raise InputError(f"{argument} has shape {array.shape}; expected rows of {width} columns{hint}")
-    if names and known:
-        wanted = [str(name) for name in known]
-        if set(names) != set(wanted):
-            raise InputError(f"{argument} has the columns {list(names)}; the model has {wanted}")
-        if list(names) != wanted:
-            array = array[:, [names.index(name) for name in wanted]]
-    return Named(array, known or names)
+    return Named(array[:, order_of(argument, names, known, "columns")], known or names)
+
+
+def is_flat(values: Any, width: int) -> bool:
+    """Say whether these are `width` numbers in a list, array or series."""
+    if isinstance(values, list | tuple):
+        return len(values) == width and all(map(np.isscalar, values))
+    return getattr(values, "shape", None) == (width,)
+
+
+def as_row(values: Any) -> Any:
+    """Return a vector as a table of one row, whose columns keep the names of a pandas series."""
+    if not (names := index_names(values)):
+        return np.asanyarray(values)[None]
+    # Counts of codes, as `value_counts` gives them, are indexed by position in any order.
+    return (values.sort_index() if set(names) == set(range(len(names))) else values).to_frame().T

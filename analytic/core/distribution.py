@@ -10,7 +10,7 @@ import numpy as np
 from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.errors import ImproperError, InputError, unknown_name
 from bayeszoo.analytic.core.family import Family
-from bayeszoo.analytic.core.numbers import Names, as_numbers
+from bayeszoo.analytic.core.numbers import Names, as_numbers, index_names, order_of
 from bayeszoo.analytic.core.record import Record
 from bayeszoo.analytic.core.summary import Interval, element_label, summary_table
 from bayeszoo.analytic.core.types import Array, Law, Real, Seed, Values
@@ -77,7 +77,8 @@ class Distribution(Record, ABC):
         0.405465
         """
         checked = self._checked_values({**(values or {}), **by_name})
-        density = np.asarray(self._proper_family("normalised density").log_density(checked))
+        with np.errstate(over="ignore"):
+            density = np.asarray(self._proper_family("normalised density").log_density(checked))
         return density if density.ndim else float(density)
 
     def mode(self) -> dict[str, Real]:
@@ -133,11 +134,31 @@ class Distribution(Record, ABC):
         for name, dims in self.unknowns.items():
             if name not in values:
                 raise InputError(f"no value was given for {name}")
-            checked[name] = array = as_numbers(name, values[name]).values
+            checked[name] = array = self._in_order(name, values[name])
             shape = tuple(len(self.coords[dim]) for dim in dims)
             if array.shape[array.ndim - len(shape) :] != shape:
                 raise InputError(f"{name} has shape {array.shape}; expected its last axes to be {shape}")
+        leading = {name: a.shape[: a.ndim - len(self.unknowns[name])] for name, a in checked.items()}
+        try:
+            np.broadcast_shapes(*leading.values())
+        except ValueError:
+            raise InputError(f"the values have the leading axes {leading}, which do not broadcast") from None
         return checked
+
+    def _in_order(self, name: str, value: Any) -> Array:
+        """Return a value of an unknown as an array; a mapping, series or frame is matched by name."""
+        known = [self._labels.get(dim.removesuffix("_bis")) for dim in self.unknowns[name]]
+        if len(known) == 1 and (isinstance(value, Mapping) or (index_names(value) and value.ndim == 1)):
+            return parameters.vector(name, value, known[0]).values
+        array, columns = as_numbers(name, value)
+        if known and array.ndim == 2:
+            array = array[:, order_of(name, columns, known[-1], "columns")]
+        if len(known) == 2 == array.ndim:
+            is_square = self.unknowns[name][1].endswith("_bis")
+            array = array[
+                order_of(name, index_names(value) or (columns if is_square else None), known[0], "rows")
+            ]
+        return array
 
     def _plain(self, values: Values, otherwise: str) -> dict[str, Real]:
         if not all(np.isfinite(value).all() for value in values.values()):

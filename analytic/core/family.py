@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -42,6 +43,9 @@ class Family(ABC):
     def kl_divergence(self, other: Self) -> Real:
         """Return KL(self ‖ other) in nats."""
 
+    def require_meaningful(self, values: Values) -> None:  # noqa: B027
+        """Refuse values that describe no distribution of data, such as a negative variance."""
+
     def marginal(self, name: str) -> Law:
         """Return the marginal law of a whole unknown. Families whose elements are dependent override it."""
         return self.elements(name)
@@ -56,14 +60,22 @@ class Family(ABC):
         name: str,
         covariance: Callable[[], Array] | None = None,
         log_density: Callable[[Array], Real] | None = None,
+        entropy: Callable[[], Real] | None = None,
     ) -> Law:
-        """Return the law of a vector or matrix; its density is the family's own unless one is given."""
+        """Return the law of a vector or matrix, with the family's own density and entropy by default."""
         return laws.Joint(
             self.elements(name),
-            log_density or (lambda value: self.log_density({name: value})),
-            lambda size, rng: self.sample(size, rng)[name],
+            log_density or partial(self._log_density_of, name),
+            partial(self._draws_of, name),
             covariance,
+            entropy or self.entropy,
         )
+
+    def _log_density_of(self, name: str, value: Array) -> Real:
+        return self.log_density({name: value})
+
+    def _draws_of(self, name: str, size: tuple[int, ...], rng: "np.random.Generator") -> Real:
+        return self.sample(size, rng)[name]
 
     def proper(self) -> Real:
         """Say, for each member of the batch, whether it is proper."""

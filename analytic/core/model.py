@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from bayeszoo.analytic.core import streams
-from bayeszoo.analytic.core.data import Data, per_row
+from bayeszoo.analytic.core.data import Data, as_row, is_flat, per_row
 from bayeszoo.analytic.core.distribution import Distribution
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.numbers import Names, require
@@ -76,6 +76,10 @@ class Conjugate[S: Statistic](Distribution, ABC):
         """Return the statistic of data that are known only by published summaries."""
         raise InputError(f"{type(self).__name__} needs its data, {self.observed}")
 
+    def _summary_labels(self, summaries: Mapping[str, Any]) -> Mapping[str, Names]:
+        """Return the names that came with valid summaries."""
+        return {}
+
     @classmethod
     def _noninformative(cls, *arguments: Any, **constants: Any) -> Self:
         """Return the flat prior if the first argument is true, and else the reference prior."""
@@ -138,8 +142,13 @@ class Conjugate[S: Statistic](Distribution, ABC):
     def log_likelihood(self, values: Values, /, *data: Any, **known: Any) -> Array:
         """Return log p(row | values), with the rows along a last axis after any axes of the values."""
         checked = self._checked_values(values)
+        self._family().require_meaningful(checked)
         spread = {name: np.expand_dims(v, -1 - len(self.unknowns[name])) for name, v in checked.items()}
-        return np.asarray(self._log_likelihood(self._unweighted("log_likelihood", data, known), spread))
+        rows = self._unweighted("log_likelihood", data, known)
+        with np.errstate(all="ignore"):
+            scores = self._log_likelihood(rows, spread)
+        # At an edge such as a variance of 0, infinities meet, and the one that rules out the row is larger.
+        return np.where(np.isnan(scores), -np.inf, scores)
 
     def mle(self, *data: Any, **known: Any) -> dict[str, Real]:
         """Return the maximum-likelihood estimate, in which the hyperparameters play no part.
@@ -169,6 +178,10 @@ class Conjugate[S: Statistic](Distribution, ABC):
     def _unweighted(self, method: str, data: tuple[Any, ...], known: Mapping[str, Any]) -> Data:
         if known.get("weights") is not None:
             raise InputError(f"{method} gives one value for each row and takes no weights")
+        width = self._sizes().get("feature", 1)
+        if data and width > 1 and is_flat(data[0], width):
+            # `update` refuses a flat list, which may be a column; a single score cannot pass for many.
+            data = tuple(map(as_row, data))
         return self._data(*data, **known)
 
     def _pooled(self, data: Data, *, scored: bool = True) -> S:
@@ -193,7 +206,8 @@ class Conjugate[S: Statistic](Distribution, ABC):
         if streams.is_stream(data, known):
             total, labels = streams.reduce_stream(self, data, known, scored=scored)
         elif not data and self.observed not in known:
-            total, labels = call_checked(f"{type(self).__name__} summary", self._summarised, **known), {}
+            total = call_checked(f"{type(self).__name__} summary", self._summarised, **known)
+            labels = self._summary_labels(known)
         else:
             rows = self._data(*data, **known)
             total, labels = self._pooled(rows, scored=scored), rows.labels

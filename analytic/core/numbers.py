@@ -70,6 +70,22 @@ def as_numbers(argument: str, values: Any) -> Named:
     return Named(array, names)
 
 
+def index_names(values: Any) -> Names | None:
+    """Return the index of a pandas series or frame, unless it only numbers the rows in order."""
+    names = tuple(values.index.tolist()) if hasattr(values, "iloc") else ()
+    return None if names == tuple(range(len(names))) else names
+
+
+def order_of(argument: str, names: Names | None, wanted: Names | None, what: str = "names") -> Any:
+    """Return the index that puts named things in the wanted order; without both names, their own order."""
+    if not (names and wanted):
+        return slice(None)
+    place, texts = {str(name): k for k, name in enumerate(names)}, [str(name) for name in wanted]
+    if len(names) != len(texts) or place.keys() != set(texts):
+        raise InputError(f"{argument} has the {what} {list(names)!s:.300}; the model has {texts!s:.300}")
+    return slice(None) if list(place) == texts else [place[text] for text in texts]
+
+
 def require(argument: str, holds: Real, values: Real, expected: str, names: Names | None = None) -> None:
     """Raise an `InputError` at the first place where `holds` is false."""
     if np.all(holds):

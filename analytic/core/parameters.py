@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 
 from bayeszoo.analytic.core.errors import InputError
-from bayeszoo.analytic.core.numbers import Named, as_numbers, require, require_counts
+from bayeszoo.analytic.core.numbers import (
+    Named,
+    Names,
+    as_numbers,
+    index_names,
+    order_of,
+    require,
+    require_counts,
+)
 from bayeszoo.analytic.core.types import Array, Seed
 
 # A computed inverse is symmetric only to rounding. This is relative to the entries' own scale.
@@ -51,8 +59,11 @@ def probability(argument: str, value: Any) -> float:
     return number
 
 
-def vector(argument: str, value: Any) -> Named:
-    """Return a vector, named if it came as a mapping or a pandas series with an index of its own."""
+def vector(argument: str, value: Any, known: Names | None = None) -> Named:
+    """Return a vector, named if it came as a mapping or a pandas series with an index of its own.
+
+    Named values are put in the order of the `known` names.
+    """
     names = None
     if isinstance(value, Mapping):
         names, value = tuple(value), list(value.values())
@@ -60,7 +71,8 @@ def vector(argument: str, value: Any) -> Named:
         names = None if type(value.index).__name__ == "RangeIndex" else tuple(value.index.tolist())
     if names and len(set(names)) < len(names):
         raise InputError(f"{argument} has the same name twice: {list(names)}")
-    return Named(_with_axes(argument, value, 1, "a vector"), names)
+    array = _with_axes(argument, value, 1, "a vector")
+    return Named(array[order_of(argument, names, known)], known or names)
 
 
 def matrix(argument: str, value: Any) -> Array:
@@ -92,6 +104,16 @@ def positive_definite(argument: str, value: Any, size: int | None = None) -> Arr
             f"{argument} has an eigenvalue of {smallest:.3g}; expected a positive-definite matrix"
         ) from None
     return array
+
+
+def named_square(argument: str, value: Any, size: int | None, known: Names | None) -> Named:
+    """Return a positive-definite matrix. A frame gives its names, or is put in the order of `known` ones."""
+    array, columns = as_numbers(argument, value)
+    if columns and array.shape == (len(columns), len(columns)):
+        known = known or columns
+        rows = order_of(argument, index_names(value) or columns, known, "rows")
+        array = array[rows][:, order_of(argument, columns, known, "columns")]
+    return Named(positive_definite(argument, array, size), known)
 
 
 def generator(seed: Seed) -> "np.random.Generator":

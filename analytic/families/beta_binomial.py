@@ -8,6 +8,7 @@ import numpy as np
 
 from bayeszoo.analytic import laws
 from bayeszoo.analytic.core.family import Family
+from bayeszoo.analytic.core.numbers import require_counts
 from bayeszoo.analytic.core.special import dirichlet_log_ratio, multinomial_peak
 from bayeszoo.analytic.core.types import Array, Law, Real, Values
 from bayeszoo.analytic.families.dirichlet import pair
@@ -38,6 +39,10 @@ class ShiftedBetaBinomial(Family):
         counts = np.maximum(counts, 0)
         log_mass = multinomial_peak(counts) + dirichlet_log_ratio(pair(self.a, self.b), counts)
         return np.where(possible, log_mass, -np.inf)
+
+    def require_meaningful(self, values: Values) -> None:
+        """Refuse anything but a count."""
+        require_counts(self.name, values[self.name])
 
     def sample(self, size: tuple[int, ...], rng: "np.random.Generator") -> dict[str, Real]:
         """Return integer draws."""

@@ -10,6 +10,7 @@ import scipy
 from bayeszoo.analytic import laws
 from bayeszoo.analytic.core.family import Family
 from bayeszoo.analytic.core.linalg import lift
+from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.special import (
     beta_remainder,
     digamma_gap,
@@ -47,6 +48,12 @@ class Dirichlet(Family):
             np.log(rng.standard_gamma(self.alpha + 1, shape)) - rng.exponential(size=shape) / self.alpha
         )
         return {"p": scipy.special.softmax(log_gammas, axis=-1)}
+
+    def require_meaningful(self, values: Values) -> None:
+        """Refuse anything but probabilities that sum to 1, as nearly as float32 can."""
+        p, total = values["p"], values["p"].sum(axis=-1)
+        require("p", p >= 0, p, "a probability")
+        require("the sum of p", np.abs(total - 1) < 1e-6, total, "1")
 
     def others(self) -> Array:
         """Return, for each category, the sum of the other alphas, without subtracting a large one."""
@@ -114,6 +121,10 @@ class Beta(Family):
     def dirichlet(self) -> Dirichlet:
         """The same distribution, over (p, 1 - p)."""
         return Dirichlet(pair(self.a, self.b))
+
+    def require_meaningful(self, values: Values) -> None:
+        """Refuse anything but a probability."""
+        require("p", (values["p"] >= 0) & (values["p"] <= 1), values["p"], "a probability")
 
     def total(self, of_each_element: Real) -> Real:
         """Sum over the elements of p."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayeszoo.analytic import laws
 from bayeszoo.analytic.core.linalg import lift
+from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.special import deviance, digamma_gap, gamma_log_density, gamma_remainder
 from bayeszoo.analytic.core.types import Array, Law, Real, Values
 from bayeszoo.analytic.families.noise import Noise
@@ -33,6 +34,10 @@ class Gamma(Noise):
     def log_density(self, values: Values) -> Real:
         """Return the log density."""
         return gamma_log_density(values[self.name], self.shape, self.rate)
+
+    def require_meaningful(self, values: Values) -> None:
+        """Refuse a negative value."""
+        require(self.name, values[self.name] >= 0, values[self.name], "a number, 0 or more")
 
     def sample(self, size: tuple[int, ...], rng: "np.random.Generator") -> dict[str, Real]:
         """Return draws."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from bayeszoo.analytic import laws
 from bayeszoo.analytic.core.family import Family
+from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.types import Array, Law, Real, Values
 from bayeszoo.analytic.numerical.curves import Curve
 from bayeszoo.analytic.numerical.integration import Rule, evaluate, integrate
@@ -108,6 +109,13 @@ class Kernel(Family):
         outside = [(x < self.link.low) | (x > self.link.high) for x in np.broadcast_arrays(*unknowns)]
         inside = evaluate(lambda _: self.relative(*unknowns), unknowns[0]) - self.log_integral
         return np.where(np.any(outside, axis=0), -np.inf, inside)
+
+    def require_meaningful(self, values: Values) -> None:
+        """Refuse a value outside the unknown's range."""
+        low, high = self.link.low, self.link.high
+        for name in self.names:
+            inside = (values[name] >= low) & (values[name] <= high)
+            require(name, inside, values[name], f"a number from {low:g} to {high:g}")
 
     def log_ratio(self, posterior: Self, log_likelihood: Callable[..., Real]) -> Real:
         """Return the log evidence as likelihood × prior / posterior, at the posterior's anchor.

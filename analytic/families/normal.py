@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -80,7 +81,7 @@ class MvNormal(Family):
 
     def marginal(self, name: str) -> Law:
         """Return the distribution of the whole vector."""
-        return self.joint(name, lambda: linalg.inverse_gram(self.root))
+        return self.joint(name, partial(linalg.inverse_gram, self.root))
 
     def mode(self) -> dict[str, Real]:
         """Return the mean."""

@@ -63,6 +63,16 @@ class NormalGivenNoise(Family):
         distance = squared_norm(self._standardised(values[self.name]) @ precision_root.mT)
         return of_noise + self._log_peak() + self._features * log_determinant(precision_root) - distance / 2
 
+    def require_meaningful(self, values: Values) -> None:
+        """Refuse an impossible noise."""
+        self.noise.require_meaningful(values)
+
+    def marginal_entropy(self) -> Real:
+        """Return the entropy of W alone."""
+        more = self.noise.with_more_df(self._features)
+        growth = more.expected_log_determinant() - self.noise.expected_log_determinant()
+        return more.as_wishart()[0] / 2 * growth - self.marginal_log_density(self.loc)
+
     def marginal_log_density(self, value: Real) -> Real:
         """Return the log density of W alone, which is a (matrix) Student's t."""
         df, noise_root = self.noise.as_wishart()
@@ -98,7 +108,7 @@ class NormalGivenNoise(Family):
         if self.layout == "scalar":
             return self.elements(name)
         covariance = None if self.layout == "matrix" else self._covariance
-        return self.joint(name, covariance, self.marginal_log_density)
+        return self.joint(name, covariance, self.marginal_log_density, self.marginal_entropy)
 
     def mode(self) -> dict[str, Real]:
         """Return the joint mode, whose noise is not the mode of the noise's own marginal."""

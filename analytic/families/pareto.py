@@ -8,6 +8,7 @@ import numpy as np
 
 from bayeszoo.analytic import laws
 from bayeszoo.analytic.core.family import Family
+from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.special import deviance, log_quotient
 from bayeszoo.analytic.core.types import Law, Real, Values
 
@@ -30,6 +31,10 @@ class Pareto(Family):
         t = np.maximum(values[self.name], self.scale)
         inside = np.log(self.shape) - np.log(t) - self.shape * log_quotient(t, self.scale)
         return np.where(values[self.name] >= self.scale, inside, -np.inf)
+
+    def require_meaningful(self, values: Values) -> None:
+        """Refuse a bound that leaves no room for data."""
+        require(self.name, values[self.name] > 0, values[self.name], "a number above 0")
 
     def sample(self, size: tuple[int, ...], rng: "np.random.Generator") -> dict[str, Real]:
         """Return draws. A tiny shape gives draws beyond float64's range; its largest value stands in."""

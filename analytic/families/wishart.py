@@ -10,6 +10,7 @@ import scipy
 from bayeszoo.analytic import laws
 from bayeszoo.analytic.core import linalg
 from bayeszoo.analytic.core.linalg import lift, log_determinant, squared_norm
+from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.special import LOG_2PI, log_rising
 from bayeszoo.analytic.core.types import Array, Law, Real, Values
 from bayeszoo.analytic.families.noise import Noise
@@ -43,6 +44,11 @@ class Wishart(Noise):
         power = self._determinant_power() * 2 * log_determinant(precision_root)
         density = power - squared_norm(precision_root @ self.root.mT) / 2 - self._log_normaliser()
         return np.where(inside, density, -np.inf)
+
+    def require_meaningful(self, values: Values) -> None:
+        """Refuse a matrix that is not positive definite."""
+        inside, _ = self.positive_definite(values[self.name])
+        require(self.name, inside, np.array("singular or indefinite"), "a positive-definite matrix")
 
     def positive_definite(self, value: Array) -> tuple[Real, Array]:
         """Say which matrices are positive definite, and put the identity in place of the others."""

@@ -142,6 +142,14 @@ class _BetaNegativeBinomial(stats.rv_discrete):  # type: ignore[misc]
         mean = r * b / np.maximum(a - 1, 0)
         return mean, (mean + r) * (mean + b) / np.maximum(a - 2, 0), None, None
 
+    @np.errstate(divide="ignore")
+    def _munp(self, order: int, r: Real, a: Real, b: Real) -> Real:
+        moment, factorial_moment = 0.0, 1.0
+        for k in range(1, order + 1):
+            factorial_moment = factorial_moment * (r + k - 1) * (b + k - 1) / np.maximum(a - k, 0)
+            moment = moment + special.stirling2(order, k) * factorial_moment
+        return moment
+
     def rvs(
         self, r: Real, a: Real, b: Real, loc: Real = 0, size: Any = None, random_state: Any = None
     ) -> Real:

@@ -26,6 +26,8 @@ class _Tabulated(stats.rv_continuous):  # type: ignore[misc]
 
     def _each(self, method: Callable[[Curve, Array], Real], x: Real, parameters: tuple[Real, ...]) -> Array:
         x, *columns = np.broadcast_arrays(x, *parameters)
+        if not x.size:
+            return np.zeros(x.shape)
         rows, flat = np.stack(columns, axis=-1).reshape(x.size, -1), x.ravel()
         results = np.empty(x.size)
         order = np.arange(x.size) if np.all(rows == rows[:1]) else np.lexsort(rows.T)
@@ -55,6 +57,9 @@ class _Tabulated(stats.rv_continuous):  # type: ignore[misc]
         mean = self._each(lambda curve, _: curve.mean, 0.0, parameters)
         return mean, self._each(lambda curve, _: curve.variance, 0.0, parameters), None, None
 
+    def _munp(self, order: int, *parameters: Real) -> Real:
+        return self._each(lambda curve, _: curve.moment(order), 0.0, parameters)
+
     def _entropy(self, *parameters: Real) -> Real:
         return self._each(lambda curve, _: curve.entropy, 0.0, parameters)
 
@@ -62,8 +67,9 @@ class _Tabulated(stats.rv_continuous):  # type: ignore[misc]
 def _periodic(name: str) -> Callable[..., Real]:
     """Return the method of this name, made to accept an angle from any turn."""
 
-    def method(self: _Tabulated, x: Real, *arguments: Real) -> Real:
-        *parameters, centre = arguments
+    def method(self: _Tabulated, x: Real, *arguments: Real, **placement: Real) -> Real:
+        # A frozen law passes its centre last, but SciPy's `expect` passes it as loc.
+        *parameters, centre = (*arguments, placement["loc"]) if placement else arguments
         with np.errstate(invalid="ignore"):
             deviation = np.subtract(x, centre)
             # The two ends of the turn are one direction, but no mass lies below one and all below the other.

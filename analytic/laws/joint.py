@@ -14,18 +14,22 @@ from bayeszoo.analytic.core.types import Array, Law, Real
 class Joint:
     """A vector or matrix with the methods of a frozen SciPy distribution.
 
-    The density, the draws and `cov` are joint. `mean`, `var`, `std`, `median`, `interval` and `ppf`
-    describe each element alone, as does `elements`.
+    The density, the draws, `entropy` and `cov` are joint. The moments, quantiles and `support` describe
+    each element alone, as does `elements`.
     """
 
     elements: Law
     log_density: Callable[[Array], Real]
     draw: Callable[[tuple[int, ...], np.random.Generator], Array]
     covariance: Callable[[], Array] | None = None
+    joint_entropy: Callable[[], Real] | None = None
 
     def logpdf(self, x: Any) -> Real:
         """Return the joint log density (or log probability, for counts)."""
-        return np.asarray(self.log_density(np.asarray(x, dtype=float)))[()]
+        points, shape = np.asarray(x, dtype=float), np.shape(self.mean())
+        if points.shape[-1:] != shape[-1:]:
+            raise InputError(f"x has shape {points.shape}; expected its last axis to have {shape[-1]} values")
+        return np.asarray(self.log_density(points))[()]
 
     def pdf(self, x: Any) -> Real:
         """Return the joint density (or probability, for counts)."""
@@ -43,6 +47,20 @@ class Joint:
         if self.covariance is None:
             raise InputError("a matrix has no covariance matrix; var() gives each element's variance")
         return self.covariance()
+
+    def entropy(self) -> Real:
+        """Return the joint entropy in nats."""
+        if self.joint_entropy is None:
+            raise InputError("this distribution's entropy has no closed form; average -logpdf over its draws")
+        return self.joint_entropy()
+
+    def cdf(self, x: Any) -> Real:
+        """Refuse, since each element's area could be mistaken for the joint one."""
+        raise InputError(
+            "a joint tail area has no closed form; use elements.cdf for each element alone, or count draws"
+        )
+
+    sf = logcdf = logsf = cdf
 
     def mean(self) -> Real:
         """Return each element's mean."""
@@ -67,6 +85,22 @@ class Joint:
     def interval(self, confidence: float) -> Real:
         """Return each element's equal-tailed interval."""
         return self.elements.interval(confidence)
+
+    def isf(self, q: Real) -> Real:
+        """Return the value that each element exceeds with this probability."""
+        return self.elements.isf(q)
+
+    def support(self) -> Real:
+        """Return each element's least and greatest possible values."""
+        return self.elements.support()
+
+    def stats(self, moments: str = "mv") -> Real:
+        """Return each element's mean, variance, skewness or kurtosis, by their initials."""
+        return self.elements.stats(moments=moments)
+
+    def moment(self, order: int) -> Real:
+        """Return each element's moment about 0."""
+        return self.elements.moment(order)
 
     def __repr__(self) -> str:
         return f"Joint(mean={self.mean()!r})"

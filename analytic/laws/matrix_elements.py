@@ -35,7 +35,10 @@ class _WishartElement(stats.rv_continuous):  # type: ignore[misc]
         return np.sqrt((1 - rho**2) * c)
 
     def _stats(self, df: Real, rho: Real) -> tuple[Real, ...]:
-        return df * rho, df * (1 + rho**2), None, None
+        # The element is ((1 + rho) c - (1 - rho) c')/2 for independent c and c', so cumulants add.
+        variance = df * (1 + rho**2)
+        third, fourth = 2 * df * rho * (3 + rho**2), 6 * df * (1 + 6 * rho**2 + rho**4)
+        return df * rho, variance, third / variance**1.5, fourth / variance**2
 
     def _argcheck(self, df: Real, rho: Real) -> Real:
         return (df > 0) & (np.abs(rho) <= 1)
@@ -116,6 +119,15 @@ class _InverseWishartElement(_WishartElement):
                 df > 4, (df * rho**2 + df - 2) / ((df - 1) * (df - 2) ** 2 * (df - 4)), np.inf
             )
         return mean, variance, None, None
+
+    @np.errstate(all="ignore")
+    def _munp(self, order: int, df: Real, rho: Real) -> Real:
+        of_numerator, of_noise = 0.0, 1.0
+        for k in range(0, order + 1, 2):
+            of_numerator = of_numerator + special.comb(order, k) * rho ** (order - k) * of_noise
+            of_noise = of_noise * (1 - rho**2) * (k + 1) / (df - 1 - k)
+        moment = of_numerator / (2**order * special.poch(df / 2 - order, order))
+        return np.where(df > 2 * order, moment, np.where((order % 2 == 0) | (rho == 1), np.inf, np.nan))
 
 
 _wishart = _WishartElement(name="wishart_element", shapes="df, rho")

@@ -111,6 +111,10 @@ class Curve:
             return self.moments[1]
         return self._moment(2, self.mean) if np.isfinite(self.mean) else np.inf
 
+    def moment(self, order: int) -> float:
+        """Return a moment about 0."""
+        return np.inf if order > 1 and np.isinf(self.variance) else self._moment(order, 0.0)
+
     @property
     def entropy(self) -> float:
         """The entropy of x."""
