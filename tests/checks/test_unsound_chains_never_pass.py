@@ -58,6 +58,12 @@ def test_a_funnel_diverges_and_is_inconclusive():
     assert "diverged" in report.reason
 
 
+def test_a_model_on_which_the_sampler_cannot_start_is_inconclusive():
+    with pm.Model() as model:
+        pm.Flat("x")  # nutpie refuses a gradient of exactly zero.
+    assert bz.check_model(model, lambda x: 0.0).verdict == "inconclusive"
+
+
 def test_a_failed_density_test_fails_whatever_the_chains():
     assert bz.check(PRIOR, X, claim=PRIOR, samples=10).verdict == "fail"
 

@@ -33,17 +33,27 @@ def run_chains(
     # whose inputs they would overwrite, so each starts only when the one before has ended.
     if isinstance(densities[0], partial):
         samplers = list(samplers)
-    traces = [sampler.wait().get_arrow_trace() for sampler in samplers]
-    points = np.stack([pyarrow.array(z.column("z")).flatten().to_numpy() for (z,), _ in traces])
-    statistics = {
-        name: np.stack([own.column(name).to_numpy()[tune:] for _, (own,) in traces]) for name in STATISTICS
-    }
-    return points.reshape(len(densities), -1, size)[:, tune:], statistics
+    points, statistics = zip(*(_result(sampler, size, draws) for sampler in samplers), strict=True)
+    return np.stack(points), {name: np.stack([own[name] for own in statistics]) for name in STATISTICS}
+
+
+def _result(sampler: Any, size: int, draws: int) -> tuple[Array, dict[str, Array]]:
+    """Wait for one chain. One that cannot take its first step stays at the origin, diverging."""
+    try:
+        (positions,), (statistics,) = sampler.wait().get_arrow_trace()
+    except RuntimeError as error:
+        if "initialization points failed" not in str(error):
+            raise
+        unknown = {name: np.full(draws, np.nan) for name in STATISTICS}
+        return np.zeros((draws, size)), unknown | {"diverging": np.ones(draws, dtype=bool)}
+    z = pyarrow.array(positions.column("z")).flatten().to_numpy().reshape(-1, size)
+    return z[-draws:], {name: statistics.column(name).to_numpy()[-draws:] for name in STATISTICS}
 
 
 def _for_nutpie(density: Gradient, size: int) -> Any:
     def origin(seed: int) -> Array:
-        return np.zeros(size)
+        # nutpie asks again if it cannot start, so the answers must differ.
+        return np.random.default_rng(seed).normal(0, 1e-6, size)
 
     if not isinstance(density, partial):
         return from_pyfunc(
