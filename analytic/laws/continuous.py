@@ -120,7 +120,10 @@ class _StudentT(_Symmetric):
         return student_log_density(z, df, 0.0, 1.0)
 
     def _cdf(self, z: Real, df: Real) -> Real:
-        return special.stdtr(df, z)
+        # SciPy's tail drops to 0 where z² overflows. By then it is a power of z.
+        reach = np.maximum(np.abs(z) / 1e150, 1.0)
+        far = special.stdtr(df, -1e150) * reach**-df if np.any(reach > 1) else 0.0
+        return np.where(reach > 1, np.where(z < 0, far, 1 - far), special.stdtr(df, z))
 
     def _ppf(self, q: Real, df: Real) -> Real:
         return special.stdtrit(df, q)

@@ -1,4 +1,4 @@
-"""A frozen distribution that needs only `scipy.special`, since `scipy.stats` is slow to import and to call."""
+"""A frozen distribution that needs only `scipy.special`, since `scipy.stats` is slow to import and call."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -175,7 +175,9 @@ class Standard(ABC):
             if (wrong := (q > 0) & (q < 1) & ~(np.abs(tail(z, *shapes) - q) <= allowed)).any():
                 wanted, own = q[wrong], [shape[wrong] for shape in shapes]
                 low, high = (np.full(len(wanted), end) for end in self.ends)
-                z[wrong] = least_where(lambda at: sign * (tail(at, *own) - wanted) >= 0, low, high)
+                found = least_where(lambda at: sign * (tail(at, *own) - wanted) >= 0, low, high)
+                # A quantile nearer to the lower end than any float is that end, as at the upper one.
+                z[wrong] = np.where(found == np.nextafter(low, high), low, found)
         first, last = self.ends[::sign]
         return self._placed(np.where(q == 0, first, np.where(q == 1, last, z)))
 

@@ -446,11 +446,12 @@ def _subtotals(text: pa.Array, above: str | None) -> Array:
 
 
 def _footers(text: pa.Array, places: Array) -> Array:
-    """Say which cells of a table's last block name a summary: Sum or Mean near the end, and SD below those."""
+    """Say which cells of the last block name a summary: Sum or Mean near the end, and SD below those."""
     is_late = np.arange(len(places)) >= len(places) - _FOOTER_ROWS
     is_alone = is_late & (np.bincount(places) == 1)[places]
     found = is_alone & _matches(text, _FOOTERS)[places]
-    return found | (is_alone & (np.cumsum(found) > 0) & _matches(text, _MORE_FOOTERS)[places])
+    below = is_alone & (np.cumsum(found) > 0) & _matches(text, _MORE_FOOTERS)[places]
+    return np.asarray(found | below)
 
 
 def _kept(rows: Rows, keep: Array) -> Rows:

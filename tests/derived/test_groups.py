@@ -189,7 +189,7 @@ def test_groups_that_span_many_blocks_keep_their_digits(weighted):
     x, by, weights = 1e9 + rng.normal(size=50_001), rng.integers(3, size=50_001), rng.random(50_001)
     weights = weights if weighted else np.ones(len(x))
     groups = bz.update_groups(bz.NormalGamma.reference(), x, by=by, weights=weights if weighted else None)
-    for label, posterior in groups.items():
+    for label, model in groups.items():
         own = by == label
         scatter = np.cov(x[own] - 1e9, aweights=weights[own], ddof=0) * weights[own].sum()
-        assert posterior.rate == pytest.approx(scatter / 2, rel=1e-12)
+        assert model.rate == pytest.approx(scatter / 2, rel=1e-12)

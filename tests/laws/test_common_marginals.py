@@ -76,3 +76,9 @@ def test_the_interval_of_a_rate_from_many_trials(a, b):
     assert_allclose(tails, 0.025, rtol=1e-7)
     assert_allclose(1 - laws.beta(b, a).isf(0.025), row["lower"], atol=3e-16)
     assert_allclose(laws.beta_prime(a, b, 1).ppf(0.025), row["lower"] / (1 - row["lower"]), rtol=1e-9)
+
+
+def test_a_quantile_beyond_the_floats_is_the_end_of_the_support():
+    table = bz.NormalGamma(0, 1, 1e-3, 1e-3).summary()
+    assert (*table["lower"], table.loc["mu", "upper"]) == (-np.inf, 0, np.inf)
+    assert laws.student_t(1, 0, 1).ppf(1e-200) == pytest.approx(-1e200 / np.pi)
