@@ -103,7 +103,7 @@ class SingleOutput(Regression):
         return normal_log_density(data["y"], np.vecdot(data["X"], values["w"]), self._sd(values))
 
     def _simulate(self, data: Data, values: Values, rng: "np.random.Generator") -> dict[str, Array]:
-        return {"y": rng.normal(np.vecdot(data["X"], values["w"]), self._sd(values))}
+        return {"y": np.asarray(rng.normal(np.vecdot(data["X"], values["w"]), self._sd(values)))}
 
 
 class KnownNoiseRegression(SingleOutput):
