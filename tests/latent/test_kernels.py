@@ -9,7 +9,7 @@ from scipy.special import logsumexp, softmax
 from bayeszoo.analytic.core import launch
 from bayeszoo.analytic.latent.kernels.gaussian import gaussian_pass, gaussian_scores
 from bayeszoo.analytic.latent.kernels.linear import linear_pass, pack_bits
-from bayeszoo.analytic.latent.kernels.nearest import assign, nearest
+from bayeszoo.analytic.latent.kernels.nearest import assign, nearest, spread_seeds
 
 # Row counts on each side of the edges of lanes and blocks.
 ROWS = st.sampled_from([1, 2, 15, 16, 17, 19, 20, 33, 239, 240, 241, 256, 500, 727])
@@ -100,3 +100,18 @@ def test_mismatched_shapes_never_reach_a_kernel():
         gaussian_pass(X, means, means, np.zeros(2))
     with pytest.raises(ValueError, match="shapes"):
         assign(X, np.ones(5), means)
+
+
+@pytest.mark.parametrize("n", [5, 131, 1000])
+@pytest.mark.parametrize("trials", [1, 3])
+def test_seeds_are_drawn_in_proportion_to_weighted_squared_distance(n, trials):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(n, 3)), rng.random(n)
+    expected, cost, distances = [], weights, np.full(n, np.inf)
+    for shares in np.random.default_rng(1).random((4, trials)):
+        picks = np.searchsorted(np.cumsum(cost), (shares if expected else shares[:1]) * cost.sum())
+        options = np.minimum(distances, np.square(X - X[picks, None]).sum(axis=2))
+        best = np.argmin(options @ weights)
+        expected.append(X[picks[best]])
+        cost, distances = weights * options[best], options[best]
+    assert_allclose(spread_seeds(X, weights, 4, np.random.default_rng(1), greedy=trials > 1), expected)

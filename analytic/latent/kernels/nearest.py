@@ -169,32 +169,62 @@ def _assign(X: Array, weights: Array, centres: Array, labels: Array, counts: Arr
     return inertia
 
 
+@helper
+def _drawn_row(costs: Array, totals: Array, share: float, N: int) -> int:
+    """Return the row at which the running sum of the costs passes this share of their total."""
+    left = 0.0
+    for total_of_block in totals:
+        left += share * total_of_block
+    index = 0
+    while index < len(totals) - 1 and left >= totals[index]:
+        left -= totals[index]
+        index += 1
+    row, last = index * BLOCK, min(N, (index + 1) * BLOCK) - 1
+    while row < last and left >= costs[row]:
+        left -= costs[row]
+        row += 1
+    return row
+
+
 @kernel(reads(2), reads(1), reads(2))
 def _spread_seeds(X: Array, weights: Array, uniforms: Array) -> Array:
-    N, D = X.shape
-    seeds = np.zeros((len(uniforms), D))
-    # Each row's weight times its squared distance to the nearest seed so far.
-    cost, trial, best = weights.copy(), np.zeros(N), np.zeros(N)
-    potential = 0.0
+    (N, D), (K, trials) = X.shape, uniforms.shape
+    seeds, picks = np.zeros((K, D)), np.zeros(trials, np.int64)
+    block, block_weights, n_blocks = new_block(D), new_block(1), padded(N, BLOCK) // BLOCK
+    # For each trial and for the seeds so far: each row's weight times its squared distance to the nearest.
+    costs, totals = aligned_zeros(trials + 1, n_blocks * BLOCK), np.zeros((trials + 1, n_blocks))
     for n in range(N):
-        potential += cost[n]
-    for k in range(len(uniforms)):
-        least = np.inf
-        for t in range(uniforms.shape[1] if k else 1):
-            pick, left = 0, uniforms[k, t] * potential - cost[0]
-            while left >= 0 and pick < N - 1:
-                pick += 1
-                left -= cost[pick]
-            running = 0.0
-            for n in range(N):
-                distance = 0.0
-                for j in range(D):
-                    distance += (X[n, j] - X[pick, j]) * (X[n, j] - X[pick, j])
-                trial[n] = min(cost[n], weights[n] * distance) if k else weights[n] * distance
-                running += trial[n]
-            if running < least:
-                least, trial, best = running, best, trial
-                for j in range(D):
-                    seeds[k, j] = X[pick, j]
-        potential, cost, best = least, best, cost
+        costs[0, n] = weights[n]
+        totals[0, n // BLOCK] += weights[n]
+    now = 0
+    for k in range(K):
+        tried = trials if k else 1
+        for t in range(tried):
+            picks[t] = _drawn_row(costs[now], totals[now], uniforms[k, t], N)
+        # All trials share one pass over the rows, and each writes to a place that is not in use.
+        potentials = np.zeros(tried)
+        for index in range(n_blocks):
+            size = fill_block(block, X, index * BLOCK)
+            fill_weights(block_weights, weights, index * BLOCK)
+            for t in range(tried):
+                place, pick, running = (now + 1 + t) % (trials + 1), np.uint64(picks[t]), repeat(0.0)
+                for n in range(0, size, WIDTH):
+                    cost = repeat(0.0)
+                    for j in range(D):
+                        gap = load(block, (j, n)) - X[pick, j]
+                        cost += gap * gap
+                    cost = cost * load(block_weights, (0, n))
+                    if k:
+                        before = load(costs, (now, index * BLOCK + n))
+                        cost = if_less(cost, before, cost, before)
+                    store(costs, (place, index * BLOCK + n), cost)
+                    running += cost
+                totals[place, index] = total(running)
+                potentials[t] += totals[place, index]
+        best = 0
+        for t in range(tried):
+            best = t if potentials[t] < potentials[best] else best
+        now = (now + 1 + best) % (trials + 1)
+        for j in range(D):
+            seeds[k, j] = X[picks[best], j]
     return seeds
