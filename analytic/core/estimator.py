@@ -25,7 +25,7 @@ def validated(estimator: Any, X: Any, y: Any = _NO_Y, **options: Any) -> Any:
     # On a classroom's data scikit-learn's general checks take longer than the method itself.
     if _needs_no_work(estimator, X, y, options):
         estimator.n_features_in_ = X.shape[1]
-        data = X if y is _NO_Y else (X, y)
+        data: Any = X if y is _NO_Y else (X, y)
     else:
         data = _converted(estimator, X, y, options)
     if options.get("reset", True):

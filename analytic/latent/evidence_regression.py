@@ -102,7 +102,7 @@ class EvidenceRegression(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.intercept_ = float(means[-1] - means[:-1] @ self.coef_)
         intercept_row = math.sqrt(count) * np.concatenate([[1], means[:-1]]) if self.fit_intercept else None
         self._summary = spectrum, intercept_row
-        vars(self).pop("posterior_", None)
+        self.__dict__.pop("posterior_", None)
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:

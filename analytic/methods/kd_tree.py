@@ -47,7 +47,9 @@ class Tree(NamedTuple):
 def _grow(points: Array, rows: Array) -> tuple[Array, Array]:
     """Halve each box across its longest side, reordering the points and rows; return the nodes and boxes."""
     N, D = points.shape
-    nodes = np.zeros((4 * N // _LEAF_ROWS + 3, 3), np.int64)
+    # Among many features few boxes can be skipped, so there are fewer to try.
+    leaf_rows = max(_LEAF_ROWS, 4 * D)
+    nodes = np.zeros((4 * N // leaf_rows + 3, 3), np.int64)
     boxes = np.zeros((len(nodes), 2, D))
     nodes[0, 1] = N
     at, count = 0, 1
@@ -63,7 +65,7 @@ def _grow(points: Array, rows: Array) -> tuple[Array, Array]:
                 longest, length = j, high - low
         if length == 0:
             nodes[at, 2] = _EQUAL
-        elif end - first > _LEAF_ROWS:
+        elif end - first > leaf_rows:
             low, high = boxes[at, 0, longest], boxes[at, 1, longest]
             # Halfway between adjacent floats may round to the higher, which would leave one side empty.
             cut = low / 2 + high / 2
@@ -110,6 +112,22 @@ def _square_to_box(boxes: Array, node: int, X: Array, q: int) -> float:
         gap = X[q, j] - min(max(X[q, j], boxes[node, 0, j]), boxes[node, 1, j])
         square += gap * gap
     return square
+
+
+@helper
+def _square_to_point(points: Array, n: int, X: Array, q: int) -> Any:
+    # Four sums, so that in a wide row each addition need not wait for the last.
+    a = b = c = d = 0.0
+    whole = X.shape[1] // 4
+    for i in range(whole):
+        j = 4 * i
+        a += (points[n, j] - X[q, j]) ** 2
+        b += (points[n, j + 1] - X[q, j + 1]) ** 2
+        c += (points[n, j + 2] - X[q, j + 2]) ** 2
+        d += (points[n, j + 3] - X[q, j + 3]) ** 2
+    for j in range(4 * whole, X.shape[1]):
+        a += (points[n, j] - X[q, j]) ** 2
+    return a + b + (c + d)
 
 
 @helper
@@ -162,9 +180,7 @@ def _search(
             if child == _EQUAL:
                 end = min(end, first + squares.shape[1])
             for n in range(np.uint64(first), np.uint64(end)):
-                square = 0.0
-                for j in range(X.shape[1]):
-                    square += (points[n, j] - X[q, j]) ** 2
+                square = _square_to_point(points, n, X, q)
                 if square < reach:
                     _replace_farthest(squares, found, out, square, rows[n])
                     reach = squares[out, 0]

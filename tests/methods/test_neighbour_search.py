@@ -18,7 +18,7 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@given(n=st.integers(1, 400), width=st.integers(1, 4), k=st.integers(1, 60), seed=st.integers(0, 99))
+@given(n=st.integers(1, 400), width=st.integers(1, 9), k=st.integers(1, 60), seed=st.integers(0, 99))
 def test_the_neighbours_are_the_nearest_rows(layout, n, width, k, seed):
     rows = LAYOUTS[layout](np.random.default_rng(seed).normal(size=(n + 30, width)))
     X, queries, k = rows[:n], rows[-40:], min(k, n)
