@@ -52,8 +52,9 @@ def _plane(rows: Array) -> tuple[Array, Array, Array]:
     return across, up, np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
 
 
-def _thinned(count: int) -> slice:
-    return slice(None, None, 1 + count // _MOST_POINTS)
+def _thinned(count: int) -> Array:
+    # At random, because every second row may be one class.
+    return np.sort(np.random.default_rng(0).choice(count, min(count, _MOST_POINTS), replace=False))
 
 
 def density_estimate(
@@ -97,7 +98,8 @@ def _scatter_classes(ax: Axes, rows: Array, y: Any, classes: Array) -> None:
     labels = np.asarray(y)
     if labels.shape != (len(rows),) or not np.isin(labels, classes).all():
         raise InputError(f"y: expected {len(rows)} labels, each one of the model's classes")
-    rows, labels = rows[_thinned(len(rows))], labels[_thinned(len(rows))]
+    shown = _thinned(len(rows))
+    rows, labels = rows[shown], labels[shown]
     for k, label in enumerate(classes):
         look: dict[str, Any] = {"color": style.colour(k), "marker": _MARKERS[k % len(_MARKERS)], "s": 18}
         ax.scatter(

@@ -90,3 +90,10 @@ def test_three_columns_are_refused(ax):
     X = rng.normal(size=(9, 3))
     with pytest.raises(bz.InputError, match="1 or 2 columns"):
         bz.plots.density_estimate(bz.KernelDensity().fit(X), X, ax=ax)
+
+
+def test_thinning_shows_classes_that_alternate():
+    labels = np.arange(4000) % 2
+    rows = np.random.default_rng(0).normal(size=(4000, 2)) + labels[:, None]
+    ax = bz.plots.decision_regions(bz.GaussianClassifier().fit(rows, labels), rows, labels)
+    assert [len(dots.get_offsets()) > 1400 for dots in ax.collections[-2:]] == [True, True]
