@@ -86,3 +86,13 @@ def test_bad_data_are_named_in_a_fit_and_in_its_use(estimator):
 def test_data_that_cannot_be_squared_are_refused(estimator, unit):
     with pytest.raises(bz.InputError, match="rescale"):
         clone(estimator).fit(X * unit, y)
+
+
+def test_one_value_that_cannot_be_squared_is_refused(estimator):
+    if isinstance(estimator, bz.BernoulliMixture):
+        pytest.skip("it only compares values with a threshold")
+    rows = np.tile(X, (5, 1))
+    rows[1, 1] = 1e300
+    for wrap in (np.asarray, pd.DataFrame):
+        with pytest.raises(bz.InputError, match=r"rescale|too large"):
+            clone(estimator).fit(wrap(rows), np.tile(y, 5))

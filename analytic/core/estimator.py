@@ -26,10 +26,13 @@ def validated(estimator: Any, X: Any, y: Any = _NO_Y, **options: Any) -> Any:
     if _needs_no_work(estimator, X, y, options):
         estimator.n_features_in_ = X.shape[1]
         data: Any = X if y is _NO_Y else (X, y)
+        # An overflow has been seen by now, or is the caller's to see, so a spread of rows stands for all.
+        rows = X[:: 1 + len(X) // 64]
     else:
         data = _converted(estimator, X, y, options)
+        rows = data if y is _NO_Y else data[0]
     if options.get("reset", True):
-        check_magnitude("X", data if y is _NO_Y else data[0])
+        check_magnitude("X", rows)
     return data
 
 
@@ -47,8 +50,8 @@ def require_finite(X: Array) -> None:
 
 
 def check_magnitude(name: str, values: Array) -> None:
-    """Refuse data whose squares float64 cannot hold. A spread of rows stands for them all."""
-    size = np.abs(values[:: 1 + len(values) // 64]).max() if values.dtype == np.float64 else 0
+    """Refuse data whose squares float64 cannot hold."""
+    size = max(values.max(), -values.min()) if values.dtype == np.float64 else 0
     if 1e140 < size < np.inf or 0 < size < 1e-140:
         raise InputError(f"{name} is too {'large' if size > 1 else 'small'} to be squared; rescale it")
 

@@ -64,7 +64,8 @@ class ConjugateClassifier(GenerativeClassifier):
         has_labels = any(row_names(model) is None and "category" in model.labels for model in models)
         # Each model checks its own cells, a block at a time while they are in the cache.
         self._reading = {"dtype": object if has_labels else "numeric", "ensure_all_finite": False}
-        X, y = validated(self, X, y, **self._reading)
+        # The fit scans them all the same, for a value whose square would overflow in a statistic.
+        X, y = validated(self, X, y, **self._reading | {"ensure_all_finite": not has_labels})
         codes = self._fit_classes(y)
         known = self._known(models)
         self._factors = [
