@@ -21,6 +21,7 @@ from bayeszoo.analytic.methods.arguments import (
 from bayeszoo.analytic.methods.expectation import (
     as_frozen,
     is_discrete,
+    is_elementwise,
     is_law,
     is_scalar,
     log_density,
@@ -194,13 +195,12 @@ class BayesRule:
 
 def _log_density_of_rows(law: Law, x: Array) -> Array:
     """One of SciPy's scalar laws with vector parameters stands for independent elements."""
-    elements = np.size(law.support()[0]) if hasattr(law, "support") else None
-    width = elements or getattr(law, "dim", 1)
+    shape = np.shape(law.support()[0]) if hasattr(law, "support") else (getattr(law, "dim", 1),)
     # SciPy would stretch a single column over all of them.
-    if width > 1 and x.shape[-1:] != (width,):
-        raise InputError(f"x has shape {x.shape}; expected {width} columns")
+    if shape and shape[-1] > 1 and x.shape[-1:] != shape[-1:]:
+        raise InputError(f"x has shape {x.shape}; expected {shape[-1]} columns")
     logs = log_density(law, x)
-    return logs.sum(axis=-1) if elements and np.ndim(law.support()[0]) else logs
+    return logs.sum(axis=-1) if shape and is_elementwise(law) else logs
 
 
 def _overlap(weights: Array, first: Law, second: Law) -> float:

@@ -39,6 +39,11 @@ def log_density(law: Law, x: Array) -> Array:
     return np.asarray(law.logpmf(x) if is_discrete(law) else law.logpdf(x))
 
 
+def is_elementwise(law: Law) -> bool:
+    """Whether `law` treats each number on its own, as SciPy's scalar laws do with vector parameters."""
+    return hasattr(law, "support") and not hasattr(law, "elements")
+
+
 def is_scalar(law: Law) -> bool:
     """Whether `law` is one valid distribution of one number."""
     return (
@@ -54,7 +59,7 @@ def require_scalar(name: str, law: Law) -> None:
 
 def draws(law: Law, count: int, rng: np.random.Generator) -> Array:
     """Return a row for each of `count` draws, also from SciPy's laws of independent elements."""
-    shape = np.shape(law.mean()) if hasattr(law, "support") else ()
+    shape = np.shape(law.mean()) if is_elementwise(law) else ()
     return np.reshape(law.rvs(size=(count, *shape) if shape else count, random_state=rng), (count, -1))
 
 

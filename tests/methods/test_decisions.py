@@ -202,3 +202,10 @@ def test_scipys_newer_distributions_give_what_its_frozen_ones_do(new, frozen):
         return error, bz.decisions.point_prediction(q, 3), bz.information.cross_entropy(p, q)
 
     assert_allclose(answers(*new), answers(*frozen), rtol=1e-6)
+
+
+def test_a_rule_takes_joint_predictives_row_by_row():
+    laws = [bz.NormalWishart(loc=[loc, 0], kappa=1, df=5, scale=np.eye(2)).predictive() for loc in (0, 2)]
+    x = np.array([[0.0, 1], [2, 1], [1, 3]])
+    expected = np.column_stack([law.logpdf(x) for law in laws]) + np.log(0.5)
+    assert_allclose(bz.decisions.BayesRule([0.5, 0.5], laws).discriminant(x), expected)
