@@ -57,9 +57,14 @@ class BetaBernoulli(BetaPrior):
     """
 
     def __init__(self, a: Any, b: Any) -> None:
-        if np.isscalar(a) or getattr(a, "ndim", 1) == 0:
+        is_one = [np.isscalar(value) or getattr(value, "ndim", 1) == 0 for value in (a, b)]
+        if all(is_one):
             super().__init__(a, b)
             return
+        if is_one[0]:
+            a = np.full(len(parameters.vector("b", b).values), parameters.positive("a", a))
+        if is_one[1]:
+            b = np.full(len(parameters.vector("a", a).values), parameters.positive("b", b))
         a, names = parameters.vector("a", a)
         b, names = parameters.vector("b", b, names)
         if a.shape != b.shape:
@@ -151,9 +156,9 @@ class BetaBinomial(BetaPrior):
     def _noninformative(cls, flat: bool) -> Self:
         return cls(1, 1) if flat else cls(0.5, 0.5)
 
-    def predictive(self, trials: int | None = None) -> Law:
-        """Return the beta-binomial distribution of the successes in this many new trials."""
-        return laws.beta_binomial(parameters.whole("trials", trials), self.a, self.b)
+    def predictive(self, trials: Any = None) -> Law:
+        """Return the beta-binomial distribution of the successes in each number of new trials."""
+        return laws.beta_binomial(parameters.counts("trials", trials), self.a, self.b)
 
     def _read(self, x: Any, *, trials: Any) -> Data:
         successes, names = column("x", x)

@@ -8,7 +8,7 @@ from bayeszoo.analytic import laws
 from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.data import Data, column, per_row
 from bayeszoo.analytic.core.model import Conjugate
-from bayeszoo.analytic.core.numbers import require, require_counts
+from bayeszoo.analytic.core.numbers import as_numbers, require, require_counts
 from bayeszoo.analytic.core.pools import Pool
 from bayeszoo.analytic.core.special import deviance, digamma_gap, factorial_remainder, poisson_log_ratio
 from bayeszoo.analytic.core.statistics import Events
@@ -38,10 +38,12 @@ class GammaPoisson(Conjugate[Events]):
     def _noninformative(cls, flat: bool) -> Self:
         return cls._unchecked(shape=1.0 if flat else 0.5, rate=0.0)
 
-    def predictive(self, exposure: float = 1.0) -> Law:
-        """Return the negative binomial distribution of the count in a new exposure."""
+    def predictive(self, exposure: Any = 1.0) -> Law:
+        """Return the negative binomial distribution of the count in each new exposure."""
         self._require_proper("predictive")
-        return laws.gamma_poisson(self.shape, self.rate / parameters.positive("exposure", exposure))
+        sizes = as_numbers("exposure", exposure).values
+        require("exposure", sizes > 0, sizes, "a number above 0")
+        return laws.gamma_poisson(self.shape, self.rate / sizes)
 
     def _family(self) -> Gamma:
         return Gamma("lam", self.shape, self.rate)

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from bayeszoo.analytic import laws
+from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.data import Data, column, per_row
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.model import Conjugate
@@ -60,9 +61,9 @@ class Hypergeometric(Conjugate[Tally]):
     def _noninformative(cls, flat: bool, *, population: int) -> Self:
         return cls(1, 1, population) if flat else cls(0.5, 0.5, population)
 
-    def predictive(self, draws: int | None = None) -> Law:
+    def predictive(self, draws: Any = None) -> Law:
         """Return the beta-binomial distribution of the marked items in this many further draws."""
-        count = whole("draws", draws)
+        count = parameters.counts("draws", draws)
         require("draws", count <= self.population, count, self._room())
         return laws.beta_binomial(count, self.a, self.b)
 

@@ -15,7 +15,7 @@ from bayeszoo.analytic.core.numbers import (
     require,
     require_counts,
 )
-from bayeszoo.analytic.core.types import Array, Seed
+from bayeszoo.analytic.core.types import Array, Real, Seed
 
 # A computed inverse is symmetric only to rounding. This is relative to the entries' own scale.
 _SYMMETRY_TOLERANCE = 1e-8
@@ -50,6 +50,13 @@ def whole(argument: str, value: Any, least: int = 0) -> int:
     number = real(argument, value)
     require_counts(argument, np.asarray(number), least=least)
     return int(number)
+
+
+def counts(argument: str, value: Any) -> Real:
+    """Return one whole number, 0 or more, or an array of them."""
+    array = as_numbers(argument, value).values
+    require_counts(argument, array)
+    return array.copy()[()]
 
 
 def probability(argument: str, value: Any) -> float:

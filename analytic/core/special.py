@@ -176,4 +176,9 @@ def normal_log_density(x: Real, loc: Real, scale: Real) -> Real:
 def student_log_density(x: Real, df: Real, loc: Real, scale: Real) -> Real:
     """Return the log density of Student's t."""
     normaliser = log_rising(df / 2, 0.5) - np.log(df * np.pi) / 2 - np.log(scale)
-    return normaliser - (df + 1) / 2 * np.log1p(((x - loc) / scale) ** 2 / df)
+    with np.errstate(over="ignore", divide="ignore"):
+        decay = np.log1p(((x - loc) / scale) ** 2 / df)
+        if np.isinf(decay).any():  # the tails reach far beyond where the square overflows
+            far = 2 * (np.log(np.abs(x - loc)) - np.log(scale)) - np.log(df)
+            decay = np.where(np.isinf(decay), far, decay)
+    return normaliser - (df + 1) / 2 * decay

@@ -39,6 +39,12 @@ def shortest_interval(law: Law, prob: float) -> tuple[Real, Real]:
         low, high = np.where(at_lower < at_upper, middle, low), np.where(at_lower < at_upper, high, middle)
     # A density that is highest at an edge of its support has its shortest interval there.
     candidates = np.stack([ends(none), ends(none + (1 - prob)), ends((low + high) / 2)])
+    if hasattr(law.dist, "logpmf"):
+        # Those ends may each hold more than their share of the mass, so try the runs that start nearby.
+        starts = np.maximum(np.add.outer([0, 1, -1], candidates[-1, 0]), law.support()[0])
+        needed = law.cdf(starts - 1) + prob
+        runs = np.stack([starts, np.where(needed <= 1, law.ppf(np.minimum(needed, 1)), np.inf)], axis=1)
+        candidates = np.concatenate([runs, candidates])
     shortest = np.argmin(candidates[:, 1] - candidates[:, 0], axis=0)
     lower, upper = np.take_along_axis(candidates, shortest[None, None], axis=0)[0]
     return lower, upper

@@ -9,12 +9,10 @@ import numpy as np
 from bayeszoo.analytic import laws
 from bayeszoo.analytic.core.family import Family
 from bayeszoo.analytic.core.numbers import require_counts
+from bayeszoo.analytic.core.quadrature import summed_counts
 from bayeszoo.analytic.core.special import dirichlet_log_ratio, multinomial_peak
-from bayeszoo.analytic.core.types import Array, Law, Real, Values
+from bayeszoo.analytic.core.types import Law, Real, Values
 from bayeszoo.analytic.families.dirichlet import pair
-
-# A sum over more counts than this visits a selection of them, and joins those by the trapezoidal rule.
-_MOST_TERMS = 200_000
 
 
 @dataclass(frozen=True)
@@ -76,20 +74,10 @@ class ShiftedBetaBinomial(Family):
             )
         return np.where(covered, divergence, np.inf)
 
-    def _counts(self) -> Array:
-        """Return counts in order along a first axis: all, or mostly those in the bulk and at the ends."""
-        size, batch = np.asarray(self.size, dtype=float), np.broadcast(self.size, self.a).shape
-        if size.max() <= _MOST_TERMS:
-            return np.asarray(np.minimum.outer(np.arange(size.max() + 1), np.broadcast_to(size, batch)))
-        p = self.a / (self.a + self.b)
-        reach = 12 * np.sqrt(size * p * (1 - p) * (self.a + self.b + size) / (self.a + self.b + 1))
-        bulk = np.linspace(np.maximum(size * p - reach, 0), np.minimum(size * p + reach, size), _MOST_TERMS)
-        from_end = np.geomspace(np.ones(batch), size + 1, _MOST_TERMS // 2) - 1
-        return np.sort(np.concatenate([from_end, bulk, size - from_end]).round(), axis=0)
-
     def _expectation(self, function: Callable[[Values], Real]) -> Real:
-        counts = self._counts()
+        size, p = np.asarray(self.size, dtype=float), self.a / (self.a + self.b)
+        variance = size * p * (1 - p) * (self.a + self.b + size) / (self.a + self.b + 1)
+        counts, widths = summed_counts(size, size * p, np.sqrt(variance))
         values = {self.name: counts + self.least}
-        padded = np.concatenate([counts[:1] - 1, counts, counts[-1:] + 1])
-        weights = np.exp(self.log_density(values)) * (padded[2:] - padded[:-2])
+        weights = np.exp(self.log_density(values)) * widths
         return (weights * function(values)).sum(axis=0) / weights.sum(axis=0)

@@ -129,7 +129,8 @@ class Wishart(Noise):
         squares = np.maximum(rng.chisquare(2 * self._halves(), shape[:-1]), np.finfo(float).tiny)
         bartlett = np.triu(rng.standard_normal(shape), 1) + lift(np.sqrt(squares)) * np.eye(self.size)
         factor = np.linalg.inv(bartlett).mT @ self.root
-        return self._from_factors(bartlett @ np.linalg.inv(self.root).mT, factor), factor
+        with np.errstate(over="ignore"):  # with df near D - 1, a covariance can pass the largest float
+            return self._from_factors(bartlett @ np.linalg.inv(self.root).mT, factor), factor
 
     def with_more_df(self, extra: int) -> Self:
         """Return the family with `extra` more degrees of freedom."""

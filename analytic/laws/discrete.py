@@ -1,13 +1,14 @@
 """Discrete predictive distributions, right in the far tails and for huge parameters."""
 
 from collections.abc import Callable, Hashable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from scipy import special, stats
 
 from bayeszoo.analytic.core.numbers import Names
-from bayeszoo.analytic.core.quadrature import integrate_unit
+from bayeszoo.analytic.core.quadrature import integrate_unit, summed_counts
 from bayeszoo.analytic.core.special import (
     dirichlet_log_ratio,
     draw_failures,
@@ -22,6 +23,10 @@ from bayeszoo.analytic.laws.continuous import beta
 # Tails of up to this many terms are summed; longer ones are integrated.
 _LONGEST_SUM = 20_000
 _LARGEST = 1e300
+_OF_NUMBERS = {
+    *("mean", "var", "std", "median", "moment", "stats", "expect", "support"),
+    *("cdf", "sf", "logcdf", "logsf", "ppf", "isf", "interval"),
+}
 
 
 def _beta_below(first: tuple[float, float], second: tuple[float, float]) -> float:
@@ -32,15 +37,67 @@ def _beta_below(first: tuple[float, float], second: tuple[float, float]) -> floa
     return float(integrate_unit(lambda u: a.cdf(b.ppf(u))))
 
 
-class _BetaBinomial(type(stats.betabinom)):  # type: ignore[misc]
+def first_count(reached: Callable[[Array], Array], shape: tuple[int, ...]) -> Array:
+    """Return the least count, 0 or more, from which a condition holds; infinity if it never does."""
+    low, high = np.full(shape, -1.0), np.zeros(shape)
+    while np.any(short := ~reached(np.minimum(high, _LARGEST)) & (high < np.inf)):
+        grown = np.where(high < 1e150, np.minimum(high, 1e150) ** 2 + 3, _LARGEST)
+        low, high = (
+            np.where(short, high, low),
+            np.where(short, np.where(high < _LARGEST, grown, np.inf), high),
+        )
+    while True:
+        top = np.minimum(high, _LARGEST)
+        middle = np.floor(np.where(top > 8 * (low + 2), np.sqrt(low + 2) * np.sqrt(top), low / 2 + top / 2))
+        if not np.any(unsettled := (middle > low) & (middle < high)):
+            return high
+        holds = reached(np.maximum(middle, 0))
+        low, high = np.where(unsettled & ~holds, middle, low), np.where(unsettled & holds, middle, high)
+
+
+@lru_cache(maxsize=64)
+def _running_sums(law: "_Counts", length: int, *shapes: float) -> Array:
+    return np.asarray(np.minimum(law._pmf(np.arange(length), *shapes).cumsum(), 1.0))
+
+
+class _Counts(stats.rv_discrete):  # type: ignore[misc]
+    """Counts from 0. SciPy would find upper quantiles from 1 - q, and end an entropy after 1000 terms."""
+
+    def _pmf(self, x: Real, *shapes: Real) -> Real:
+        return np.exp(self._logpmf(x, *shapes))
+
+    def _ppf(self, q: Real, *shapes: Real) -> Real:
+        return first_count(lambda x: self._cdf(x, *shapes) >= q, np.broadcast(q, *shapes).shape)
+
+    def _isf(self, q: Real, *shapes: Real) -> Real:
+        return first_count(lambda x: self._sf(x, *shapes) <= q, np.broadcast(q, *shapes).shape)
+
+    def _summed_to(self, x: float, *shapes: float) -> float:
+        """Add up the probabilities to x. A table's length is a power of two, so that nearby x share it."""
+        length = min(1 << int(x).bit_length(), self._get_support(*shapes)[1] + 1)
+        return float(_running_sums(self, int(length), *shapes)[int(x)])
+
+    @np.errstate(all="ignore")
+    def _entropy(self, *shapes: Real) -> Real:
+        top = np.minimum(self._isf(1e-18, *shapes), _LARGEST)
+        mean, variance, *_ = self._stats(*shapes)
+        counts, widths = summed_counts(top, mean, np.sqrt(variance))
+        log_masses = self._logpmf(counts, *shapes)
+        weights = np.exp(log_masses + np.log(widths))
+        return -(weights @ log_masses) / weights.sum()
+
+
+class _BetaBinomial(_Counts, type(stats.betabinom)):  # type: ignore[misc]
     def _logpmf(self, x: Real, n: Real, a: Real, b: Real) -> Real:
         x, n, a, b = np.broadcast_arrays(x, n, a, b)
         counts = np.stack([x, n - x], -1).astype(float)
         return multinomial_peak(counts) + dirichlet_log_ratio(np.stack([a, b], -1), counts)
 
     def _lower_tail(self, x: float, n: float, a: float, b: float) -> float:
+        if not 0 <= x < n:
+            return float(x >= n)
         if x < _LONGEST_SUM:
-            return float(self._pmf(np.arange(x + 1), n, a, b).sum())
+            return self._summed_to(x, n, a, b)
         # At most x successes means that p lies below the (x + 1)th smallest of n uniform draws.
         return _beta_below((a, b), (x + 1, n - x))
 
@@ -54,14 +111,11 @@ class _BetaBinomial(type(stats.betabinom)):  # type: ignore[misc]
         return random_state.binomial(np.asarray(n, dtype=np.int64), random_state.beta(a, b, size), size)
 
 
-class _GammaPoisson(stats.rv_discrete):  # type: ignore[misc]
+class _GammaPoisson(_Counts):
     """The negative binomial, by the gamma's own parameters: SciPy's p = rate/(rate + 1) rounds to 1."""
 
     def _logpmf(self, x: Real, alpha: Real, rate: Real) -> Real:
         return poisson_log_ratio(alpha, rate, x, 1.0) - factorial_remainder(x)
-
-    def _pmf(self, x: Real, alpha: Real, rate: Real) -> Real:
-        return np.exp(self._logpmf(x, alpha, rate))
 
     def _cdf(self, x: Real, alpha: Real, rate: Real) -> Real:
         k = np.floor(x) + 1
@@ -83,34 +137,13 @@ class _GammaPoisson(stats.rv_discrete):  # type: ignore[misc]
         return random_state.poisson(random_state.gamma(alpha, 1 / rate, size))
 
 
-def first_count(reached: Callable[[Array], Array], shape: tuple[int, ...]) -> Array:
-    """Return the least count, 0 or more, from which a condition holds; infinity if it never does."""
-    low, high = np.full(shape, -1.0), np.zeros(shape)
-    while np.any(short := ~reached(np.minimum(high, _LARGEST)) & (high < np.inf)):
-        grown = np.where(high < 1e150, np.minimum(high, 1e150) ** 2 + 3, _LARGEST)
-        low, high = (
-            np.where(short, high, low),
-            np.where(short, np.where(high < _LARGEST, grown, np.inf), high),
-        )
-    while True:
-        top = np.minimum(high, _LARGEST)
-        middle = np.floor(np.where(top > 8 * (low + 2), np.sqrt(low + 2) * np.sqrt(top), low / 2 + top / 2))
-        if not np.any(unsettled := (middle > low) & (middle < high)):
-            return high
-        holds = reached(np.maximum(middle, 0))
-        low, high = np.where(unsettled & ~holds, middle, low), np.where(unsettled & holds, middle, high)
-
-
-class _BetaNegativeBinomial(stats.rv_discrete):  # type: ignore[misc]
+class _BetaNegativeBinomial(_Counts):
     """SciPy's takes only a whole number of successes, and finds its upper tail by subtraction."""
 
     def _logpmf(self, x: Real, r: Real, a: Real, b: Real) -> Real:
         x, r, a, b = np.broadcast_arrays(x, r, a, b)
         counts = np.stack([r, x], -1).astype(float)
         return negative_binomial_peak(counts) + dirichlet_log_ratio(np.stack([a, b], -1), counts)
-
-    def _pmf(self, x: Real, r: Real, a: Real, b: Real) -> Real:
-        return np.exp(self._logpmf(x, r, a, b))
 
     def _tails(self, x: float, r: float, a: float, b: float) -> tuple[float, float]:
         """Return P(X <= x) and P(X > x), each with its own digits."""
@@ -122,7 +155,7 @@ class _BetaNegativeBinomial(stats.rv_discrete):  # type: ignore[misc]
         if above < 0.5:
             return 1 - above, above
         if x < _LONGEST_SUM:
-            return float(self._pmf(np.arange(x + 1), r, a, b).sum()), above
+            return self._summed_to(x, r, a, b), above
         return _beta_below((r, x + 1), (a, b)), above
 
     def _cdf(self, x: Real, r: Real, a: Real, b: Real) -> Real:
@@ -130,12 +163,6 @@ class _BetaNegativeBinomial(stats.rv_discrete):  # type: ignore[misc]
 
     def _sf(self, x: Real, r: Real, a: Real, b: Real) -> Real:
         return np.vectorize(self._tails, otypes=[float, float])(np.floor(x), r, a, b)[1]
-
-    def _ppf(self, q: Real, r: Real, a: Real, b: Real) -> Real:
-        return first_count(lambda x: self._cdf(x, r, a, b) >= q, np.broadcast(q, r, a, b).shape)
-
-    def _isf(self, q: Real, r: Real, a: Real, b: Real) -> Real:
-        return first_count(lambda x: self._sf(x, r, a, b) <= q, np.broadcast(q, r, a, b).shape)
 
     @np.errstate(divide="ignore")
     def _stats(self, r: Real, a: Real, b: Real) -> tuple[Real, ...]:
@@ -189,7 +216,10 @@ def categorical(p: Array) -> Law:
 
 
 class Labelled:
-    """A distribution over labels, with SciPy's `pmf`, `logpmf`, `rvs` and `entropy`."""
+    """A distribution over labels, with SciPy's `pmf`, `logpmf`, `rvs` and `entropy`.
+
+    Labels that are whole numbers, such as the faces of a die, also have moments, areas and quantiles.
+    """
 
     def __init__(self, labels: Names, p: Array) -> None:
         self.probabilities: dict[Hashable, float] = dict(zip(labels, p.tolist(), strict=True))
@@ -212,6 +242,14 @@ class Labelled:
     def entropy(self) -> float:
         """Return the entropy in nats."""
         return float(stats.entropy(list(self.probabilities.values())))
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute not in _OF_NUMBERS:
+            raise AttributeError(attribute)
+        labels, p = zip(*self.probabilities.items(), strict=True)
+        if not all(isinstance(label, int | np.integer) for label in labels):
+            raise AttributeError(f"labels that are not whole numbers have no {attribute}")
+        return getattr(stats.rv_discrete(values=(np.array(labels, dtype=int), p))(), attribute)
 
     def __repr__(self) -> str:
         return f"Labelled({self.probabilities})"

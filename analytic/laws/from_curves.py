@@ -53,9 +53,15 @@ class _Tabulated(stats.rv_continuous):  # type: ignore[misc]
     def _isf(self, q: Real, *parameters: Real) -> Real:
         return self._each(Curve.isf, q, parameters)
 
-    def _stats(self, *parameters: Real) -> tuple[Real, ...]:
+    def _stats(self, *parameters: Real, moments: str = "mv") -> tuple[Real, ...]:
         mean = self._each(lambda curve, _: curve.mean, 0.0, parameters)
-        return mean, self._each(lambda curve, _: curve.variance, 0.0, parameters), None, None
+        variance = self._each(lambda curve, _: curve.variance, 0.0, parameters)
+        if not {"s", "k"} & set(moments):
+            return mean, variance, None, None
+        third = self._each(lambda curve, _: curve.moment(3, curve.mean), 0.0, parameters)
+        fourth = self._each(lambda curve, _: curve.moment(4, curve.mean), 0.0, parameters)
+        with np.errstate(invalid="ignore"):
+            return mean, variance, third / variance**1.5, fourth / variance**2 - 3
 
     def _munp(self, order: int, *parameters: Real) -> Real:
         return self._each(lambda curve, _: curve.moment(order), 0.0, parameters)

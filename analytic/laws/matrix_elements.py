@@ -13,26 +13,40 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 from scipy.optimize import elementwise
 
 from bayeszoo.analytic.core.linalg import lift
 from bayeszoo.analytic.core.quadrature import integrate_unit
-from bayeszoo.analytic.core.types import Law, Real
+from bayeszoo.analytic.core.types import Array, Law, Real
+from bayeszoo.analytic.laws.continuous import gamma, inverse_gamma, normal, student_t
+from bayeszoo.analytic.laws.scaled import Scaled
+
+# With many degrees of freedom and a moderate correlation, the integrand is smooth in c's normal score.
+# Evenly spaced scores then do, and all elements share their values of c.
+_LEAST_SMOOTH_DF, _MOST_SMOOTH_RHO = 30, 0.8
+_SCORES = np.arange(-42, 43) / 5
+_WEIGHTS = special.softmax(-(_SCORES**2) / 2)
+# A quantile more than exp(this) widths from the centre counts as infinite.
+_FARTHEST = 690
 
 
-class _WishartElement(stats.rv_continuous):  # type: ignore[misc]
+class _WishartElement(Scaled):
     # The diagonal element is c to this power.
     power: ClassVar[int] = 1
 
     def _diagonal(self, df: Real) -> Law:
-        return stats.gamma(df / 2, scale=2)
+        return gamma(df / 2, 0.5)
 
     def _noise(self, df: Real) -> Law:
-        return stats.norm
+        return normal(0.0, 1.0)
 
     def _spread(self, c: Real, df: Real, rho: Real) -> Real:
         return np.sqrt((1 - rho**2) * c)
+
+    def _reaching(self, x: Real, df: Real, rho: Real) -> Real:
+        """Return the c at which the element's centre or spread is as large as x."""
+        return np.fmin(np.abs(x / rho), x**2 / (1 - rho**2))
 
     def _stats(self, df: Real, rho: Real) -> tuple[Real, ...]:
         # The element is ((1 + rho) c - (1 - rho) c')/2 for independent c and c', so cumulants add.
@@ -52,25 +66,43 @@ class _WishartElement(stats.rv_continuous):  # type: ignore[misc]
             size=size, random_state=random_state
         )
 
+    def _given(self, c: Array, method: str, x: Array, df: Array, rho: Array) -> Real:
+        """Return the "cdf" or "pdf" at x, given each c along a last axis."""
+        c = np.maximum(c, np.finfo(float).tiny)  # with df near 0, much of the mass underflows
+        spread = self._spread(c, lift(df), lift(rho))
+        value = getattr(self._noise(lift(df)), method)((lift(x) - lift(rho) * c**self.power) / spread)
+        return np.nan_to_num(value / spread if method == "pdf" else value, posinf=0.0)
+
+    def _over_scores(self, method: str, x: Array, df: Array, rho: Array) -> Real:
+        distinct, place = np.unique(df, return_inverse=True)
+        half, tail = lift(distinct) / 2, special.ndtr(-np.abs(_SCORES))
+        c = 2 * np.where(_SCORES < 0, special.gammaincinv(half, tail), special.gammainccinv(half, tail))
+        return self._given(c[place], method, x, df, rho) @ _WEIGHTS
+
+    def _over_probabilities(self, method: str, x: Array, df: Array, rho: Array) -> Real:
+        # With a strong correlation or a heavy tail, the integrand steps sharply where c brings x in reach.
+        step = special.gammainc(df / 2, self._reaching(x, df, rho) / 2)
+        return integrate_unit(
+            lambda u: self._given(2 * special.gammaincinv(lift(df) / 2, u), method, x, df, rho), step
+        )
+
+    @np.errstate(all="ignore")
     def _averaged(self, method: str, x: Real, df: Real, rho: Real) -> Real:
         """Average the "cdf" or "pdf" at x, given c, over c."""
-
-        def given_c(u: Real) -> Real:
-            c = 2 * special.gammaincinv(lift(df) / 2, u)
-            spread = self._spread(c, lift(df), lift(rho))
-            value = getattr(self._noise(lift(df)), method)((lift(x) - lift(rho) * c**self.power) / spread)
-            return np.nan_to_num(value / spread if method == "pdf" else value, posinf=0.0)
-
-        with np.errstate(all="ignore"):
-            # With a strong correlation, the integrand steps sharply where the centre passes x.
-            step = np.where(x * rho > 0, special.gammainc(df / 2, (x / rho) ** self.power / 2), 0.5)
-            return integrate_unit(given_c, step)
+        x, df, rho = np.broadcast_arrays(x, df, rho)
+        result, smooth = np.empty(x.shape), (df >= _LEAST_SMOOTH_DF) & (np.abs(rho) <= _MOST_SMOOTH_RHO)
+        for part, average in ((smooth, self._over_scores), (~smooth, self._over_probabilities)):
+            if part.any():
+                result[part] = average(method, x[part], df[part], rho[part])
+        return result
 
     def _by_position(self, method: str, off_diagonal: Callable[..., Real], *arguments: Real) -> Real:
         x, df, rho = np.broadcast_arrays(*arguments)
         result, off = np.array(getattr(self._diagonal(df), method)(x)), rho < 1
         if off.any():
-            result[off] = off_diagonal(x[off], df[off], rho[off])
+            # A symmetric matrix has each element twice.
+            distinct, place = np.unique([x[off], df[off], rho[off]], axis=1, return_inverse=True)
+            result[off] = off_diagonal(*distinct)[place.ravel()]
         return result
 
     def _cdf(self, x: Real, df: Real, rho: Real) -> Real:
@@ -85,32 +117,39 @@ class _WishartElement(stats.rv_continuous):  # type: ignore[misc]
     def _ppf(self, q: Real, df: Real, rho: Real) -> Real:
         return self._by_position("ppf", self._solve_for_quantile, q, df, rho)
 
+    def _isf(self, q: Real, df: Real, rho: Real) -> Real:
+        return self._by_position("isf", lambda q, df, rho: -self._solve_for_quantile(q, df, -rho), q, df, rho)
+
     def _solve_for_quantile(self, q: Real, df: Real, rho: Real) -> Real:
-        width = self._spread(df, df, rho) + np.abs(rho) * df ** (self.power - 0.5)
+        def element(t: Real, df: Real, rho: Real) -> Real:
+            """Spread t out exponentially, so that a few steps cross the heaviest tail."""
+            width = self._spread(df, df, rho) + np.abs(rho) * df ** (self.power - 0.5)
+            return rho * df**self.power + width * np.sinh(np.clip(t, -_FARTHEST, _FARTHEST))
 
-        def excess(z: Real, q: Real, df: Real, rho: Real, width: Real) -> Real:
-            return self._averaged("cdf", rho * df**self.power + width * z, df, rho) - q
+        def excess(t: Real, q: Real, df: Real, rho: Real) -> Real:
+            return self._averaged("cdf", element(t, df, rho), df, rho) - q
 
-        guess, arguments = special.ndtri(q), (q, df, rho, width)
-        bracket = elementwise.bracket_root(excess, guess - 1, guess + 1, args=arguments).bracket
-        tolerances = {"xatol": 1e-11, "xrtol": 1e-11}
-        return (
-            rho * df**self.power
-            + width * elementwise.find_root(excess, bracket, args=arguments, tolerances=tolerances).x
-        )
+        guess, arguments = np.arcsinh(special.ndtri(q)), (q, df, rho)
+        search = elementwise.bracket_root(excess, guess - 0.5, guess + 0.5, args=arguments, maxiter=12)
+        tolerances = {"xatol": 1e-11, "xrtol": 0.0}
+        root = elementwise.find_root(excess, search.bracket, args=arguments, tolerances=tolerances).x
+        return np.where(search.success, element(root, df, rho), np.copysign(np.inf, -search.f_bracket[0]))
 
 
 class _InverseWishartElement(_WishartElement):
     power = -1
 
     def _diagonal(self, df: Real) -> Law:
-        return stats.invgamma(df / 2, scale=0.5)
+        return inverse_gamma(df / 2, 0.5)
 
     def _noise(self, df: Real) -> Law:
-        return stats.t(df + 1)
+        return student_t(df + 1, 0.0, 1.0)
 
     def _spread(self, c: Real, df: Real, rho: Real) -> Real:
         return np.sqrt((1 - rho**2) / (df + 1)) / c
+
+    def _reaching(self, x: Real, df: Real, rho: Real) -> Real:
+        return np.maximum(np.abs(rho), self._spread(1.0, df, rho)) / np.abs(x)
 
     def _stats(self, df: Real, rho: Real) -> tuple[Real, ...]:
         with np.errstate(all="ignore"):
@@ -118,7 +157,15 @@ class _InverseWishartElement(_WishartElement):
             variance = np.where(
                 df > 4, (df * rho**2 + df - 2) / ((df - 1) * (df - 2) ** 2 * (df - 4)), np.inf
             )
-        return mean, variance, None, None
+            # Central moments of 1/c, in units of its mean, and those of the numerator's noise.
+            y2 = 2 / (df - 4)
+            y3, y4 = 8 * y2 / (df - 6), 6 * y2 * (df + 10) / (df - 6) / (df - 8)
+            n2 = (1 - rho**2) / (df - 1)
+            n4 = 3 * n2 * (1 - rho**2) / (df - 3)
+            second, third = variance * (df - 2) ** 2, rho**3 * y3 + 3 * rho * n2 * (2 * y2 + y3)
+            fourth = rho**4 * y4 + 6 * rho**2 * n2 * (y2 + 2 * y3 + y4) + n4 * (1 + 6 * y2 + 4 * y3 + y4)
+            skewness = np.where(df > 6, third / second**1.5, np.nan)
+            return mean, variance, skewness, np.where(df > 8, fourth / second**2 - 3, np.inf)
 
     @np.errstate(all="ignore")
     def _munp(self, order: int, df: Real, rho: Real) -> Real:

@@ -13,9 +13,10 @@ from bayeszoo.analytic.core.special import (
 )
 from bayeszoo.analytic.core.types import Law, Real
 from bayeszoo.analytic.laws.continuous import beta
+from bayeszoo.analytic.laws.scaled import Scaled
 
 
-class _BetaPrime(type(stats.betaprime)):  # type: ignore[misc]
+class _BetaPrime(Scaled, type(stats.betaprime)):  # type: ignore[misc]
     def _logpdf(self, x: Real, a: Real, b: Real) -> Real:
         return poisson_log_ratio(b, 1.0, a, x) - gamma_remainder(a) - np.log(x)
 
@@ -31,7 +32,7 @@ class _BetaPrime(type(stats.betaprime)):  # type: ignore[misc]
             return mean, mean * (mean + 1) / np.maximum(b - 2, 0), None, None
 
 
-class _Burr(type(stats.burr12)):  # type: ignore[misc]
+class _Burr(Scaled, type(stats.burr12)):  # type: ignore[misc]
     def _munp(self, n: int, c: Real, d: Real) -> Real:
         finite = d > n / c
         log_moment = special.gammaln(1 + n / c) - log_rising(np.where(finite, d - n / c, 1.0), n / c)
@@ -45,12 +46,16 @@ class _Burr(type(stats.burr12)):  # type: ignore[misc]
         return np.expm1(-np.log(q) / d) ** (1 / c)
 
 
-class _Pareto(type(stats.pareto)):  # type: ignore[misc]
+class _Pareto(Scaled, type(stats.pareto)):  # type: ignore[misc]
     def _logpdf(self, x: Real, b: Real) -> Real:
         return np.log(b) - (b + 1) * np.log(x)
 
 
-class _FromLogs(stats.rv_continuous):  # type: ignore[misc]
+class _Lomax(Scaled, type(stats.lomax)):  # type: ignore[misc]
+    pass
+
+
+class _FromLogs(Scaled):
     """A distribution given by its log density, none of whose moments is finite unless it says so."""
 
     def _pdf(self, x: Real, *shapes: Real) -> Real:
@@ -76,11 +81,9 @@ class _LogLomax(_FromLogs):
     def _cdf(self, x: Real, alpha: Real, rate: Real) -> Real:
         return -np.expm1(self._logsf(x, alpha, rate))
 
-    @np.errstate(over="ignore")
     def _ppf(self, q: Real, alpha: Real, rate: Real) -> Real:
         return np.exp(rate * np.expm1(-np.log1p(-q) / alpha))
 
-    @np.errstate(over="ignore")
     def _isf(self, q: Real, alpha: Real, rate: Real) -> Real:
         return np.exp(rate * np.expm1(-np.log(q) / alpha))
 
@@ -100,11 +103,9 @@ class _LogStudentT(_FromLogs):
     def _sf(self, x: Real, df: Real, centre: Real, spread: Real) -> Real:
         return special.stdtr(df, (centre - np.log(x)) / spread)
 
-    @np.errstate(over="ignore")
     def _ppf(self, q: Real, df: Real, centre: Real, spread: Real) -> Real:
         return np.exp(centre + spread * special.stdtrit(df, q))
 
-    @np.errstate(over="ignore")
     def _isf(self, q: Real, df: Real, centre: Real, spread: Real) -> Real:
         return np.exp(centre - spread * special.stdtrit(df, q))
 
@@ -124,7 +125,6 @@ class _ParetoUniform(_FromLogs):
     def _ppf(self, q: Real, alpha: Real) -> Real:
         return np.where(q < alpha / (alpha + 1), q * (1 + 1 / alpha), self._isf(1 - q, alpha))
 
-    @np.errstate(over="ignore")
     def _isf(self, q: Real, alpha: Real) -> Real:
         return np.where(q * (alpha + 1) < 1, (q * (alpha + 1)) ** (-1 / alpha), (1 - q) * (1 + 1 / alpha))
 
@@ -139,6 +139,7 @@ class _ParetoUniform(_FromLogs):
 
 _beta_prime = _BetaPrime(a=0.0, name="betaprime")
 _burr = _Burr(a=0.0, name="burr12")
+_lomax = _Lomax(a=0.0, name="lomax")
 _pareto = _Pareto(a=1.0, name="pareto")
 _log_lomax = _LogLomax(a=1.0, name="log_lomax", shapes="alpha, rate")
 _log_student_t = _LogStudentT(a=0.0, name="log_t", shapes="df, centre, spread")
@@ -157,7 +158,7 @@ def burr(power: Real, shape: Real, scale: Real) -> Law:
 
 def lomax(shape: Real, scale: Real) -> Law:
     """Return the distribution with P(X > x) = (1 + x/scale)^-shape."""
-    return stats.lomax(shape, 0.0, scale)
+    return _lomax(shape, 0.0, scale)
 
 
 def pareto(shape: Real, minimum: Real) -> Law:

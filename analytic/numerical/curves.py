@@ -111,9 +111,9 @@ class Curve:
             return self.moments[1]
         return self._moment(2, self.mean) if np.isfinite(self.mean) else np.inf
 
-    def moment(self, order: int) -> float:
-        """Return a moment about 0."""
-        return np.inf if order > 1 and np.isinf(self.variance) else self._moment(order, 0.0)
+    def moment(self, order: int, about: float = 0.0) -> float:
+        """Return a moment about a point."""
+        return np.inf if order > 1 and np.isinf(self.variance) else self._moment(order, about)
 
     @property
     def entropy(self) -> float:

@@ -81,3 +81,82 @@ def test_a_vector_refuses_what_it_cannot_answer():
         law.cdf([0, 0])
     with pytest.raises(bz.InputError, match="2 values"):
         law.logpdf([0])
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        bz.BetaBinomial(2, 200).predictive(100),
+        bz.GammaPoisson(2, 1).predictive(),
+        bz.BetaGeometric(9, 2).predictive(),
+    ],
+    ids=["beta-binomial", "gamma-poisson", "beta-geometric"],
+)
+def test_upper_quantiles_of_counts_reach_the_far_tail(law):
+    x = law.isf(1e-30)
+    assert law.sf(x) <= 1e-30 < law.sf(x - 1)
+
+
+def test_the_entropy_of_a_wide_count():
+    assert bz.BetaBinomial(1, 1).predictive(10**7).entropy() == pytest.approx(np.log(10**7 + 1))
+    for law in (bz.GammaPoisson(3, 1e-4).predictive(), bz.BetaGeometric(3.5, 30).predictive()):
+        assert law.entropy() == pytest.approx(stats.entropy(law.pmf(np.arange(500_000))))
+
+
+def test_numbered_labels_have_moments_and_arguments_may_be_one_or_many():
+    die = bz.DirichletCategorical(dict.fromkeys(range(1, 7), 1)).predictive()
+    assert (die.mean(), die.cdf(2)) == pytest.approx((3.5, 1 / 3))
+    assert bz.BetaBinomial(1, 3).predictive([4, 8]).mean() == pytest.approx([1, 2])
+    assert bz.Hypergeometric(1, 3, 20).predictive([4, 8]).mean() == pytest.approx([1, 2])
+    assert bz.GammaPoisson(1, 2).predictive([4, 8]).mean() == pytest.approx([2, 4])
+    assert bz.BetaBernoulli([1, 2], 3) == bz.BetaBernoulli([1, 2], [3, 3])
+
+
+@pytest.mark.filterwarnings("error")
+def test_values_past_the_largest_float_raise_no_warning():
+    assert bz.GammaExponential(1e-3, 1e-3).predictive().interval(0.95)[1] == np.inf
+    assert bz.ParetoUniform(1e-3, 1).summary().upper.item() == np.inf
+    cauchy = bz.NormalGamma(0, 1, 0.5, 0.25)
+    assert cauchy.log_predictive([1e200]) == pytest.approx(-np.log(np.pi) - 400 * np.log(10))
+    sd = bz.MvNormalPrecision(3, 1e200 * np.eye(2), mu=[0, 0]).summary().sd
+    assert sd.iloc[1] == pytest.approx(3**0.5 * 1e200)
+
+
+@pytest.mark.parametrize("model", [bz.MvNormalPrecision, bz.MvNormalCovariance])
+@pytest.mark.parametrize("df", [31, 1e6])
+def test_both_rules_for_a_matrix_element_agree_where_they_meet(model, df):
+    first, second = (
+        model(df, [[1, rho], [rho, 1]], mu=[0, 0]).marginal(None, 0, 1) for rho in (0.8, 0.8 + 1e-15)
+    )
+    x = second.ppf([1e-6, 0.02, 0.5, 0.98, 1 - 1e-6])
+    for method in ("cdf", "sf", "pdf"):
+        np.testing.assert_allclose(getattr(first, method)(x), getattr(second, method)(x), rtol=1e-7)
+
+
+def test_an_element_of_a_barely_proper_inverse_wishart():
+    law = bz.MvNormalCovariance(1.01, [[1, 0.3], [0.3, 1]], mu=[0, 0]).marginal(None, 0, 1)
+    numerator = stats.t(1.01, 0.3, np.sqrt(0.91 / 1.01))
+    lower, upper = law.interval(0.95)
+    assert numerator.expect(lambda n: stats.chi2.cdf(n / lower, 0.01), ub=0) == pytest.approx(0.025, rel=1e-4)
+    assert numerator.expect(lambda n: stats.chi2.cdf(n / upper, 0.01), lb=0) == pytest.approx(0.025, rel=1e-4)
+    assert law.interval(0.999) == (-np.inf, np.inf)
+
+
+def test_the_shape_of_a_narrow_law_is_nearly_normal():
+    for law in (
+        bz.MvNormalCovariance(1e9, SCALE, mu=[0, 0]).marginal(None, 0, 1),
+        bz.GammaShape(1e9, 1e9, rate=1).marginal(),
+    ):
+        assert law.stats("sk") == pytest.approx((0, 0), abs=1e-3)
+
+
+def test_no_shorter_run_of_counts_holds_as_much_as_the_hdi():
+    rng = np.random.default_rng(0)
+    for a, b, size, prob in zip(
+        *np.exp(rng.uniform(-1, 3, (2, 12))), rng.integers(1, 60, 12), [0.5, 0.8, 0.95] * 4, strict=True
+    ):
+        model = bz.Hypergeometric(a, b, size)
+        lower, upper = model.summary(prob, "hdi")[["lower", "upper"]].iloc[0].astype(int)
+        below, shorter = model.marginal().cdf(np.arange(-1, size + 1)), upper - lower
+        assert below[upper + 1] - below[lower] >= prob
+        assert (below[shorter:] - below[: len(below) - shorter]).max() < prob
