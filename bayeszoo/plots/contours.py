@@ -66,8 +66,14 @@ def draw_regions(ax: Axes, x: Array, y: Array, colour: str, log_density: Any = N
     if not inside.any():
         raise InputError("this distribution is narrower than float64 can resolve, so it has no contours")
     slope = np.polyfit((x[inside] - centre) / (right - left), y[inside], 1)[0] / (right - left)
+    if abs(slope) * np.std(x[inside] - centre) < np.std(y[inside]) / 2:
+        slope = 0.0  # a weak trend is noise, and would tilt the grid against the edge of the support
     residual = y - slope * (x - centre)
     edges = [np.linspace(start, end, _CELLS + 1) for start, end in ((left, right), _central(residual))]
+    if log_density is not None:
+        # More lines where the draws crowd resolve the thin mouth of a funnel.
+        shares = np.linspace(0.002, 0.998, _CELLS)
+        edges = [np.union1d(e, np.quantile(v, shares)) for e, v in zip(edges, (x, residual), strict=True)]
     across, up = np.meshgrid(*((e[1:] + e[:-1]) / 2 for e in edges), indexing="ij")
     up = up + slope * (across - centre)
     if log_density is None:

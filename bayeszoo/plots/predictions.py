@@ -106,7 +106,10 @@ def histogram(ax: Axes, x: Array, weights: Array | None, shown: Span, *, discret
     weights = np.ones(len(x)) if weights is None else weights
     low, high = (x[inside].min(), x[inside].max()) if inside.any() else shown
     low, high = (low, high) if high - low > (shown[1] - shown[0]) / 20 or discrete else shown
-    bins = int(np.clip(2 * len(x) ** 0.4, 5, 60))
+    # A long tail stretches the range, so there are also enough bins to show the middle half of the data.
+    middle = np.ptp(np.quantile(x, [0.25, 0.75]))
+    resolving = (high - low) / (2 * middle) * len(x) ** (1 / 3) if middle else 0
+    bins = int(np.clip(max(2 * len(x) ** 0.4, resolving), 5, 60))
     if discrete:
         width = 1 if high - low < 50 else np.ceil((high - low + 1) / bins)
         edges = np.arange(np.ceil(low) - 0.5, high + width, width)
