@@ -3,6 +3,7 @@ import pytest
 
 import bayeszoo as bz
 from bayeszoo.analytic.latent.mixture.gibbs import general_sweep, swap_names, sweep_for
+from bayeszoo.analytic.latent.mixture.jumps import Jumps
 from tests.laws.examples import assert_mean, over_rows, part, size
 from tests.mixtures.examples import (
     BITS,
@@ -112,3 +113,34 @@ def test_old_faithful_has_short_and_long_eruptions():
     fit = bz.Mixture(prior, [1, 1]).gibbs(shared_table("old_faithful"), draws=200, tune=50)
     means = bz.relabel(fit.draws)["mu"].mean(axis=(0, 1))
     np.testing.assert_allclose(means, [[2.04, 54.5], [4.29, 80.0]], rtol=0.01)
+
+
+def assert_jumps_keep_the_posterior(component, *data, **known):
+    mix, rng = bz.Mixture(component, [0.6, 2, 1]), np.random.default_rng(0)
+    before = mix.exact(*data, **known).sample_labels(4000, rng).astype(np.int64)
+    jump, after = Jumps(mix, mix._row._data(*data, **known), np.array([[0, 0, 1], [1, 1, 1]])), before.copy()
+    for _ in range(3):
+        jump(after, rng)
+    assert (after != before).any(axis=1).mean() > 0.1
+    features = [np.column_stack([z == 0, z == 1, z[:, 1:] == z[:, :-1]]) * 1.0 for z in (before, after)]
+    assert_mean(features[1] - features[0], np.zeros(8))
+
+
+# Each evidence of `BetaShapes` is a double integral, too slow for thousands of chains.
+@over_rows(lambda prior: prior.independent_rows and not isinstance(prior, bz.BetaShapes))
+def test_jumps_leave_the_exact_posterior_alone(entry):
+    data, known = part(entry, range(3))
+    assert_jumps_keep_the_posterior(entry.prior, *data, **known)
+
+
+def test_jumps_allow_for_unlike_priors():
+    assert_jumps_keep_the_posterior([POISSON, bz.GammaPoisson(6, 2), POISSON], [0, 3, 9])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_chains_share_their_time_between_the_modes_of_the_galaxies(seed):
+    """Importance sampling of the unknowns gives 0.737 to the mode with the slow galaxies on their own."""
+    mix = bz.Mixture(bz.NormalGamma(20_000, 0.01, 2, 2e6), [1, 1])
+    apart = mix.gibbs(shared_table("galaxies"), draws=4000, seed=seed).draws["mu"].min(axis=-1) < 12_000
+    assert_chain_mean(apart.ravel(), 0.737)
+    assert np.ptp(apart.mean(axis=1)) < 0.3

@@ -12,7 +12,7 @@ from bayeszoo.analytic.core.record import read_only
 from bayeszoo.analytic.core.special import log_rising
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.families.dirichlet import pair
-from bayeszoo.analytic.latent.mixture import forms, sweeps
+from bayeszoo.analytic.latent.mixture import forms, jumps, sweeps
 from bayeszoo.analytic.latent.mixture.arrays import choose, label_type, quantile, spans
 from bayeszoo.analytic.latent.mixture.fit import Fit, Terms, TooLargeError
 from bayeszoo.analytic.latent.mixture.model import Mixture
@@ -22,6 +22,9 @@ from bayeszoo.analytic.latent.mixture.starts import as_matrix, first_labels
 type Sweep = Callable[[Array, Array], None]
 
 MOST_LABELS = 2e9
+# So many chains look for modes during the first eighth of the warm-up.
+_SCOUTS = 16
+_SWEEPS_PER_JUMP = 8
 
 
 class GibbsFit(Fit):
@@ -29,7 +32,9 @@ class GibbsFit(Fit):
 
         P(z[i] = k | the other labels, x) ∝ (weights[k] + n[k]) · p(x[i] | the other rows labelled k)
 
-    `labels` holds the chains, by chain, draw and row. `bz.to_arviz(fit)` converts the fit for ArviZ.
+    Every eighth sweep also proposes a whole new labelling, like one that the warm-up found, so that the
+    chains pass between modes. `labels` holds the chains, by chain, draw and row.
+    `bz.to_arviz(fit)` converts the fit for ArviZ.
 
     >>> import bayeszoo as bz
     >>> mix = bz.Mixture(bz.GammaPoisson(shape=2, rate=0.5), weights=[1, 1])
@@ -88,14 +93,33 @@ def run_gibbs(
         )
     kept = np.zeros((chains, draws, len(rows)), label_type(mix.n_components))
     if len(rows) and mix.n_components > 1:
-        starts = first_labels(mix, mix.n_components, as_matrix(rows), np.ones(len(rows)), chains, rng)
-        labels, sweep = np.array(list(islice(cycle(starts), chains)), np.int64), sweep_for(mix, rows)
-        for draw in range(-tune, draws):
+        sweep = sweep_for(mix, rows)
+
+        def step(labels: Array) -> None:
             if not mix._exchangeable:
                 swap_names(mix, rows, labels, rng)
             sweep(labels, rng.random(labels.shape))
+
+        scouting = tune // 8 if jumps.affordable(2 * _SCOUTS, mix.n_components, len(rows)) else 0
+        labels, guides = _starts(mix, rows, max(chains, _SCOUTS) if scouting else chains, rng), []
+        for left in reversed(range(scouting)):
+            step(labels)
+            if left in (0, scouting // 4):
+                guides.append(labels[np.linspace(0, len(labels) - 1, _SCOUTS, dtype=int)])
+        labels, jump = labels[:chains], jumps.Jumps(mix, rows, np.concatenate(guides)) if guides else None
+        for draw in range(scouting - tune, draws):
+            if jump and draw % _SWEEPS_PER_JUMP == 0:
+                jump(labels, rng)
+            step(labels)
             kept[:, max(draw, 0)] = labels
     return GibbsFit(mix, rows, kept, int(rng.integers(2**62)))
+
+
+def _starts(mix: Mixture, rows: Data, count: int, rng: np.random.Generator) -> Array:
+    """Return K-means groupings and, last of many, random ones: these find components that share a centre."""
+    K, random = mix.n_components, count // 4 if count >= _SCOUTS else 0
+    groupings = first_labels(mix, K, as_matrix(rows), np.ones(len(rows)), count - random, rng)
+    return np.array([*islice(cycle(groupings), count - random), *rng.integers(K, size=(random, len(rows)))])
 
 
 def sweep_for(mix: Mixture, rows: Data) -> Sweep:
