@@ -1,7 +1,6 @@
 """Runs both tests on a subject."""
 
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +9,7 @@ from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array, Seed, Values
 from bayeszoo.checks.density import POINTS, DensityResult, JointDensity, density_test
+from bayeszoo.checks.edges import edge_test
 from bayeszoo.checks.mcmc import FALSE_ALARM_RATE, Series, mcmc_test
 from bayeszoo.checks.report import Report
 from bayeszoo.checks.subject import Subject, is_circular, unwrapped
@@ -43,7 +43,8 @@ def judge(
         return Report(subject, _density(subject, None, for_density))
     sampled = _sample(subject, draws=samples, tune=tune, chains=chains, seed=for_chains)
     report = judge_chains(subject, sampled, seed=for_test, rate=rate)
-    return replace(report, density=_density(subject, sampled, for_density) if subject.log_density else None)
+    report = replace(report, density=_density(subject, sampled, for_density) if subject.log_density else None)
+    return subject.reconsider(report) if subject.reconsider else report
 
 
 def judge_chains(
@@ -86,15 +87,19 @@ def _density(subject: Subject, chains: "Chains | None", rng: np.random.Generator
             points = {name: np.concatenate([x, own[name]]) for name, x in points.items()}
         # Tidying may have turned angles out of the range that PyMC allows.
         points = unwrapped(points, {name: 0.0 for name in points if is_circular(subject.model, name)})
-    test = partial(density_test, JointDensity(subject.model), subject.log_density)
-    result = test(points, subject.log_evidence, rng)
+    joint, claim = JointDensity(subject.model), subject.log_density
+    result = density_test(joint, claim, points, subject.log_evidence, rng)
     if np.isnan(result.error) and not subject.model.discrete_value_vars:
         # Every draw rounded onto the edge of the support, so nothing was tested. Any other points will do.
         from bayeszoo.checks.engine.sampling import Unconstrained
 
         space = Unconstrained(subject.model)
         inside = space.constrain(space.start + rng.normal(size=(POINTS, len(space.start))))
-        return test({name: inside[name] for name in points}, subject.log_evidence, rng)
+        points = {name: inside[name] for name in points}
+        result = density_test(joint, claim, points, subject.log_evidence, rng)
+    # With the evidence known, mass outside the model's support would have shown as a wrong constant.
+    if result.verdict == "pass" and subject.log_evidence is None:
+        return edge_test(subject.model, joint, claim, points, normalised=subject.draw is not None) or result
     return result
 
 

@@ -22,7 +22,8 @@ from bayeszoo.analytic.latent.mixture.model import Mixture
 from bayeszoo.analytic.latent.mixture.relabel import relabel
 from bayeszoo.analytic.latent.mixture.subsets import Subsets
 from bayeszoo.analytic.latent.mixture.variational import VariationalFit
-from bayeszoo.checks.conjugate import len_of, require_same_unknowns
+from bayeszoo.checks.conjugate import MOST_CELLS, len_of, require_same_unknowns
+from bayeszoo.checks.mixture_modes import GIBBS_CHAINS, allowing_for_modes
 from bayeszoo.checks.mixture_quantities import label_free, naming
 from bayeszoo.checks.mixture_twins import name_of, twin_of_rows
 from bayeszoo.checks.subject import Subject
@@ -30,7 +31,7 @@ from bayeszoo.checks.subject import Subject
 # The density test sums over subsets at every point, so it takes only a small share of their limit.
 _DENSITY_LOAD = 1 / 2000
 _MOST_PERMUTED = 5
-_GIBBS_CHAINS, _GIBBS_TUNE = 4, 500
+_GIBBS_TUNE = 500
 
 
 def twin(mix: Mixture, *data: Any, **known: Any) -> Any:
@@ -41,6 +42,9 @@ def twin(mix: Mixture, *data: Any, **known: Any) -> Any:
 def subject(mix: Mixture, *data: Any, claim: Any = None, **known: Any) -> Subject:
     """Return the twin, with the exact posterior, Gibbs draws or `claim` as what is claimed of it."""
     mix, rows = _read(mix, data, known)
+    if _is_relabelled(mix):
+        # Relabelled draws are in sorted order, so a component's name would be put on another's draws.
+        mix = Mixture(mix.components, mix.weights)
     about = _summed(mix, rows) if claim is None else _claimed(mix, rows, claim)
     details = {
         "prior": {"weights": mix.weights, **mix._stack.hyperparameters},
@@ -65,9 +69,12 @@ def exact_groups(
         raise InputError("to_arviz gives one log likelihood for each row and takes no weights")
     if isinstance(fit, GibbsFit):
         chains, samples = fit.labels.shape[:2]
-        posterior = _flat(fit.draws)
-    else:
-        posterior = fit.sample(chains * samples, seed)
+    if (cells := chains * samples * rows[mix._row.observed].size) > MOST_CELLS:
+        raise TooLargeError(
+            f"{chains * samples} draws of {len(rows)} rows make {cells:.2g} predictions, and the limit is "
+            f"{MOST_CELLS:.0g}; ask for fewer, or take draws of the unknowns alone with the fit's `sample`"
+        )
+    posterior = _flat(fit.draws) if isinstance(fit, GibbsFit) else fit.sample(chains * samples, seed)
     observed, prior = mix._row.observed, mix.sample(chains * samples, seed)
     groups = {
         "posterior": posterior,
@@ -112,7 +119,7 @@ def _summed(mix: Mixture, rows: Data) -> Subject:
         return np.asarray(alone._family().log_density(values)[:, 0])
 
     def by_gibbs(n: int, rng: np.random.Generator) -> Values:
-        return _flat(run_gibbs(mix, rows, _GIBBS_CHAINS, -(-n // _GIBBS_CHAINS), _GIBBS_TUNE, rng).draws)
+        return _flat(run_gibbs(mix, rows, GIBBS_CHAINS, -(-n // GIBBS_CHAINS), _GIBBS_TUNE, rng).draws)
 
     return Subject(
         name_of(mix),
@@ -123,6 +130,7 @@ def _summed(mix: Mixture, rows: Data) -> Subject:
         draw=by_gibbs if fit is None else fit.sample,
         correlated=fit is None,
         points=partial(_points, head),
+        reconsider=allowing_for_modes,
         notes=tuple(notes),
         details={"reference": "gibbs"}
         if fit is None
@@ -159,9 +167,14 @@ def _claimed(mix: Mixture, rows: Data, claim: Any) -> Subject:
     )
 
 
+def _is_relabelled(mix: Mixture) -> bool:
+    """Say whether every naming of the components is equally likely, or can be made so."""
+    return mix._exchangeable or (mix._shared and mix.n_components <= _MOST_PERMUTED)
+
+
 def _allowing_for_labels(mix: Mixture, about: Subject) -> Subject:
     """Allow for NUTS keeping to one naming of the components, which matters unless all are equally likely."""
-    if not mix._shared or (not mix._exchangeable and mix.n_components > _MOST_PERMUTED):
+    if not _is_relabelled(mix):
         note = "The components' priors differ, so MCMC can decide only if its chains exchange the labels."
         return replace(about, quantities=(naming(mix), *about.quantities), notes=(*about.notes, note))
     note = "MCMC is judged on quantities that no relabelling changes; its draws are shown relabelled."

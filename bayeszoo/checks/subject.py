@@ -49,6 +49,8 @@ class Subject:
     points: Draw | None = None
     # Applied to the chains, by chain and draw, before they are shown or judged: to relabel, or to unwrap.
     tidy: Callable[[Values], Values] = field(default=dict)
+    # Takes the finished report and returns it, perhaps with a verdict that allows for this kind of model.
+    reconsider: Callable[[Any], Any] | None = None
     # Sentences for the report, such as what was not tested.
     notes: tuple[str, ...] = ()
     # Whatever else belongs in the report's JSON, such as the claimed hyperparameters.

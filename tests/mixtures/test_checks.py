@@ -13,6 +13,7 @@ from bayeszoo.checks.engine.graph import Graph
 from bayeszoo.checks.judge import judge
 from tests.laws.examples import assert_mean, over_rows, part, posterior
 from tests.mixtures.examples import BITS, NORMAL, POISSON, mixture_of, over_cases
+from tests.shared import shared_table
 
 over_mixtures = pytest.mark.parametrize("entry", MIXTURES, ids=lambda entry: entry.name)
 COUNTS = entry_named("poisson-mixture").data[0]
@@ -153,3 +154,47 @@ def test_relabelling_finds_the_column_that_tells_components_apart():
         "mu": np.take_along_axis(mu, order[..., None], axis=1),
     }
     assert bz.relabel(shuffled)["mu"][..., 2].std(axis=0).max() < 2.5e-10
+
+
+@pytest.mark.mcmc
+def test_a_mode_that_nuts_misses_is_no_failure():
+    report = bz.check(bz.Mixture(bz.NormalGamma(20_000, 0.01, 2, 2e6), [1, 1]), shared_table("galaxies"))
+    assert (report.density.verdict, report.verdict) == ("pass", "inconclusive"), report.reason
+
+
+@pytest.mark.mcmc
+@pytest.mark.parametrize(
+    ("factors", "verdict"), [([1.03], "fail"), ([3], "fail"), ([1, 1, 1, 3], "inconclusive")]
+)
+def test_wrong_gibbs_draws_fail_unless_their_chains_disagree(factors, verdict):
+    about = mixture.subject(bz.Mixture(NORMAL, [1, 1]), np.random.default_rng(0).normal([-2, -2, 3] * 20))
+
+    def draw(n, rng):
+        values = about.draw(n, rng)
+        return values | {"tau": values["tau"] * np.repeat(factors, n // len(factors))[:, None]}
+
+    assert judge(replace(about, draw=draw)).verdict == verdict
+
+
+def test_relabelling_puts_no_name_on_another_components_draws():
+    mix, x = bz.Mixture(NORMAL, {"high": 1, "low": 9}), [-3, -2, -2.5, 4, 5]
+    assert bz.relabel(bz.to_arviz(mix, x, samples=50))["posterior"]["component"].values.tolist() == [0, 1]
+    assert mixture.subject(mix, x).model.coords["component"] == (0, 1)
+
+
+def test_relabelling_moves_a_twins_own_variables_with_their_stack():
+    mu = np.random.default_rng(0).normal([3, -3], 0.3, (2, 50, 2))
+    tree = az.from_dict(
+        {"posterior": {"mu": mu, "mu_0": mu[..., 0], "mu_1": mu[..., 1]}}, dims={"mu": ["component"]}
+    )
+    np.testing.assert_array_equal(bz.relabel(tree)["posterior"]["mu_0"], mu[..., 1])
+
+
+def test_relabelling_refuses_text():
+    with pytest.raises(bz.InputError, match="mu holds"):
+        bz.relabel({"weights": [[0.2, 0.8]], "mu": [["a", "b"]]})
+
+
+def test_too_many_predictions_are_refused():
+    with pytest.raises(bz.TooLargeError, match="predictions"):
+        bz.to_arviz(bz.Mixture(POISSON, [1, 1]), COUNTS, samples=10**7)

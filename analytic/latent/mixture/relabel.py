@@ -21,7 +21,8 @@ def relabel(draws: Any) -> Any:
     `draws` is an ArviZ DataTree whose posterior has a "component" dimension, or a mapping such as a fit's
     `sample()` or `draws`. Each draw takes the order that brings it nearest the components' medians, in units
     of their spread, and that is repeated until nothing moves. The components end up sorted by the first
-    unknown after the weights. Where components overlap, any order is partly a convention.
+    unknown after the weights, and are numbered from 0, since their names no longer apply. Where components
+    overlap, any order is partly a convention.
 
     >>> import bayeszoo as bz
     >>> mix = bz.Mixture(bz.NormalGamma(loc=0, kappa=0.01, shape=3, rate=1), weights=[1, 1])
@@ -44,8 +45,12 @@ def _relabel_tree(tree: Any) -> Any:
     mixed = {name: x.transpose(*leading, ...) for name, x in posterior.items() if "component" in x.dims}
     arrays = _relabel_arrays(mixed, tuple(posterior.sizes[dim] for dim in leading))
     moved = {name: x.copy(data=arrays[name]).transpose(*posterior[name].dims) for name, x in mixed.items()}
+    places = np.arange(posterior.sizes["component"])
+    # A twin built from its components' own has `mu_0`, `mu_1` and so on beside their stack.
+    parts = {f"{name}_{k}": x.isel(component=k, drop=True) for name, x in moved.items() for k in places}
+    moved |= {name: x for name, x in parts.items() if name in posterior}
     result = tree.copy()
-    result["posterior"] = posterior.assign(moved)
+    result["posterior"] = posterior.assign(moved).assign_coords(component=places)
     return result
 
 
@@ -56,6 +61,8 @@ def _relabel_arrays(draws: Values, leading: tuple[int, ...]) -> dict[str, Array]
             raise InputError(
                 f"{name} has shape {np.shape(x)}; expected draws whose shape begins with {leading}"
             )
+        if np.asarray(x).dtype.kind not in "biuf":
+            raise InputError(f"{name} holds values of type {np.asarray(x).dtype}; expected numbers")
     count, K = int(np.prod(leading[:-1])), leading[-1]
     flat = {name: np.reshape(np.asarray(x), (count, K, -1)) for name, x in draws.items()}
     # Locations first, since the first feature decides the final order.
