@@ -76,7 +76,7 @@ class Distribution(Record, ABC):
         >>> round(bz.BetaBernoulli(a=2, b=2).log_density(p=0.5), 6)  # log(3/2)
         0.405465
         """
-        checked = self._checked_values({**(values or {}), **by_name})
+        checked = self._checked_values(values, **by_name)
         with np.errstate(over="ignore"):
             density = np.asarray(self._proper_family("normalised density").log_density(checked))
         return density if density.ndim else float(density)
@@ -117,7 +117,7 @@ class Distribution(Record, ABC):
             return next(iter(self.unknowns))
         if name is None:
             raise InputError(f"name the unknown: one of {', '.join(self.unknowns)}")
-        if name not in self.unknowns:
+        if not isinstance(name, str) or name not in self.unknowns:
             raise unknown_name("variable", name, self.unknowns)
         return name
 
@@ -127,7 +127,11 @@ class Distribution(Record, ABC):
             raise InputError(f"{name} has {len(dims)} dimensions, but {len(index)} indices were given")
         return tuple(_position(dim, self.coords[dim], key) for dim, key in zip(dims, index, strict=True))
 
-    def _checked_values(self, values: Values) -> dict[str, Array]:
+    def _checked_values(self, values: Any, /, **by_name: Any) -> dict[str, Array]:
+        """Validate a value for each unknown. A lone unknown's needs no name."""
+        if values is not None and not isinstance(values, Mapping):
+            values = {self._unknown(None): values}
+        values = {**(values or {}), **by_name}
         for name in values:
             self._unknown(name)
         checked = {}

@@ -179,9 +179,10 @@ class Conjugate[S: Statistic](Distribution, ABC):
         if known.get("weights") is not None:
             raise InputError(f"{method} gives one value for each row and takes no weights")
         width = self._sizes().get("feature", 1)
-        if data and width > 1 and is_flat(data[0], width):
+        if width > 1 and is_flat(data[0] if data else known.get("X", known.get("x")), width):
             # `update` refuses a flat list, which may be a column; a single score cannot pass for many.
             data = tuple(map(as_row, data))
+            known = {name: as_row(v) if name in ("x", "X", "y") else v for name, v in known.items()}
         return self._data(*data, **known)
 
     def _pooled(self, data: Data, *, scored: bool = True) -> S:

@@ -65,6 +65,12 @@ class _PiecesKernel(Kernel):
         eta = self.pieces.natural(*unknowns)
         return self.pieces.log_base(z) + eta * self.pieces.statistic(z) - self.pieces.log_normaliser(eta)
 
+    def require_meaningful(self, values: Values) -> None:
+        # On an edge eta may be infinite, and the pieces do not say what the limit is.
+        (name,), low, high = self.names, self.link.low, self.link.high
+        inside = (values[name] > low) & (values[name] < high)
+        require(name, inside, values[name], f"a number strictly between {low:g} and {high:g}")
+
     def _on_line(self, u: Array) -> Real:
         return self.log_kernel(self.link.from_line(u))
 

@@ -63,7 +63,7 @@ class ExponentialFamily[M: Conjugate[Any]]:
     @np.errstate(all="ignore")
     def natural(self, values: Values | None = None, /, **by_name: Any) -> Array:
         """Return eta for values of the unknowns, given by name."""
-        checked = self.model._checked_values({**(values or {}), **by_name})
+        checked = self.model._checked_values(values, **by_name)
         eta = self._form.natural(checked)
         if not (np.isfinite(eta).all() and np.isfinite(self._form.parts(eta)).all()):
             raise InputError(

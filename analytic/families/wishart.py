@@ -48,14 +48,19 @@ class Wishart(Noise):
     def require_meaningful(self, values: Values) -> None:
         """Refuse a matrix that is not positive definite."""
         inside, _ = self.positive_definite(values[self.name])
-        require(self.name, inside, np.array("singular or indefinite"), "a positive-definite matrix")
+        require(
+            self.name, inside, np.array("asymmetric, singular or indefinite"), "a positive-definite matrix"
+        )
 
     def positive_definite(self, value: Array) -> tuple[Real, Array]:
-        """Say which matrices are positive definite, and put the identity in place of the others."""
+        """Say which matrices are symmetric positive definite, and put the identity in place of the others."""
         lengths = np.sqrt(np.abs(linalg.diagonal(value)))
         lengths = np.where(lengths > 0, lengths, 1.0)
-        inside = np.linalg.eigvalsh(value / lift(lengths) / lengths[..., None, :])[..., 0] > 1e-15
-        return inside, np.where(lift(inside, 2), value, np.eye(self.size))
+        scaled = value / lift(lengths) / lengths[..., None, :]
+        # The inverse of an ill-conditioned matrix is only roughly symmetric.
+        symmetric = np.abs(scaled - scaled.mT).max(axis=(-2, -1)) < 1e-4
+        inside = symmetric & (np.linalg.eigvalsh((scaled + scaled.mT) / 2)[..., 0] > 1e-15)
+        return inside, np.where(lift(inside, 2), value / 2 + value.mT / 2, np.eye(self.size))
 
     def sample(self, size: tuple[int, ...], rng: "np.random.Generator") -> dict[str, Real]:
         """Return draws."""

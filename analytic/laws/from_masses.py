@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array, Law, Real
@@ -51,6 +51,25 @@ class _Counted(stats.rv_discrete):  # type: ignore[misc]
     def _cdf(self, x: Real) -> Real:
         areas = self._areas(lambda: self.a + len(self.masses) > np.max(x))
         return areas[np.minimum(np.floor(x) - self.a, len(areas) - 1).astype(int)]
+
+    def _sf(self, x: Real) -> Real:
+        below = self._cdf(x)
+
+        def beyond(count: Real) -> Real:
+            sums = np.append(self.masses[::-1].cumsum()[::-1], 0.0)
+            return sums[np.minimum(np.floor(count) + 1 - self.a, len(self.masses)).astype(int)]
+
+        def settled() -> Any:
+            middle = self.a + len(self.masses) // 2
+            return middle > np.max(x) and beyond(middle) <= 1e-12 * beyond(np.max(x))
+
+        # A tail that dies out within the table is added up, which keeps the digits that 1 - cdf loses.
+        is_far = below > 0.999
+        return np.where(is_far, beyond(x), 1 - below) if is_far.any() and self._grow(settled) else 1 - below
+
+    def _entropy(self) -> Real:
+        self._areas(lambda: False)
+        return special.entr(self.masses).sum()
 
     def _ppf(self, q: Real) -> Real:
         areas = self._areas(lambda: self.masses.sum() >= np.max(q, initial=0.0))

@@ -27,8 +27,8 @@ class Joint:
     def logpdf(self, x: Any) -> Real:
         """Return the joint log density (or log probability, for counts)."""
         points, shape = np.asarray(x, dtype=float), np.shape(self.mean())
-        if points.shape[-1:] != shape[-1:]:
-            raise InputError(f"x has shape {points.shape}; expected its last axis to have {shape[-1]} values")
+        if points.shape[-1:] != shape[-1:] or points.ndim < min(len(shape), 1 + (self.covariance is None)):
+            raise InputError(f"x has shape {points.shape}; expected points like the mean, of shape {shape}")
         return np.asarray(self.log_density(points))[()]
 
     def pdf(self, x: Any) -> Real:

@@ -46,9 +46,7 @@ def is_elementwise(law: Law) -> bool:
 
 def is_scalar(law: Law) -> bool:
     """Whether `law` is one valid distribution of one number."""
-    return (
-        hasattr(law, "support") and np.size(median := law.ppf(0.5)) == 1 and bool(np.isfinite(median).all())
-    )
+    return is_elementwise(law) and np.size(median := law.ppf(0.5)) == 1 and bool(np.isfinite(median).all())
 
 
 def require_scalar(name: str, law: Law) -> None:

@@ -40,7 +40,7 @@ def densities(
         if isinstance(law, Conjugate):
             element = curves.element_of(law, unknown)
             named[name], label = element.law(law), element.label
-        elif not hasattr(law, "support"):
+        elif not hasattr(law, "support") or np.ndim(law.support()[0]):
             raise InputError(f"cannot draw {law!r:.60}; expected a model or a one-dimensional distribution")
     spans = [curves.bulk(law) for law in named.values()]
     first = next(iter(named.values()))

@@ -79,7 +79,7 @@ def test_a_vector_refuses_what_it_cannot_answer():
     law = bz.MvNormalMean([0, 0], SCALE, noise_cov=SCALE).predictive()
     with pytest.raises(bz.InputError, match="each element alone"):
         law.cdf([0, 0])
-    with pytest.raises(bz.InputError, match="2 values"):
+    with pytest.raises(bz.InputError, match="like the mean"):
         law.logpdf([0])
 
 
@@ -160,3 +160,20 @@ def test_no_shorter_run_of_counts_holds_as_much_as_the_hdi():
         below, shorter = model.marginal().cdf(np.arange(-1, size + 1)), upper - lower
         assert below[upper + 1] - below[lower] >= prob
         assert (below[shorter:] - below[: len(below) - shorter]).max() < prob
+
+
+def test_values_need_a_name_only_where_there_are_several():
+    coin = bz.BetaBernoulli(2, 1)
+    assert coin.log_density(np.array([0.5, 1])) == pytest.approx(np.log([1, 2]))
+    assert coin.log_likelihood(0.25, [1]) == pytest.approx(np.log(0.25))
+    with pytest.raises(bz.InputError, match="mu, tau"):
+        bz.NormalGamma(0, 1, 1, 1).log_density(0.5)
+
+
+def test_a_matrix_density_takes_only_symmetric_matrices():
+    model = bz.MvNormalPrecision(3, SCALE, mu=[0, 0])
+    assert model.log_density([[1, 5], [0, 1]]) == -np.inf
+    with pytest.raises(bz.InputError, match="like the mean"):
+        model.marginal().logpdf([1, 2])
+    with pytest.raises(bz.InputError, match="one-dimensional"):
+        bz.plots.densities(model.marginal())

@@ -49,6 +49,8 @@ def test_a_lone_row_is_scored_as_a_list_or_by_name(build):
     want = model.log_predictive(FRAME, *many)[:1]
     for row in (FRAME.iloc[0].tolist(), FRAME.iloc[0].to_numpy(), FRAME.iloc[0][OTHER]):
         assert model.log_predictive(row, *one) == pytest.approx(want)
+    by_keyword = {"X": row, "y": Y[0]} if many else {"x": row}
+    assert model.log_predictive(**by_keyword) == pytest.approx(want)
     if many:
         assert model.predictive(FRAME.iloc[0][OTHER]).mean() == pytest.approx(
             model.predictive(FRAME).mean()[0]

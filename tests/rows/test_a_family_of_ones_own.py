@@ -152,3 +152,13 @@ def test_a_family_is_checked_against_a_likelihood_written_in_pymc(family, verdic
         sigma = pm.HalfFlat("sigma")
         pm.Weibull("x", alpha=2, beta=np.sqrt(2) * sigma, observed=x)
     assert bz.check_model(model, {"sigma": family.flat().update(x).marginal()}).verdict == verdict
+
+
+@pytest.mark.parametrize("total", [3, 2e4])
+def test_a_discrete_family_has_the_far_tail_and_entropy_of_its_row(total):
+    own, row = Poisson(2, total), bz.GammaPoisson(total + 1, 2)
+    got, want = own.predictive(), row.predictive()
+    x = want.isf([0.5, 1e-20])
+    np.testing.assert_allclose([*got.sf(x), got.entropy()], [*want.sf(x), want.entropy()], rtol=1e-7)
+    with pytest.raises(bz.InputError, match="lam is 0"):
+        own.log_likelihood(0, [0, 1])
