@@ -230,8 +230,8 @@ class MvNormalPrecision(UnknownCovariance):
 
         df' = df + n                          scale'⁻¹ = scale⁻¹ + Σ (x - mu)(x - mu)'
 
-    >>> MvNormalPrecision(df=3, scale=[[1, 0], [0, 1]], mu=[0, 0]).update([[1, 0], [0, 2]])
-    MvNormalPrecision(df=5, scale=[[0.5, 0], [0, 0.2]], mu=[0, 0])
+    >>> MvNormalPrecision(df=3, scale=[[1, 0], [0, 1]], mu=[0, 0]).update([[2, 2]])
+    MvNormalPrecision(df=4, scale=[[0.555556, -0.444444], [-0.444444, 0.555556]], mu=[0, 0])
     """
 
     scale = FromRoot("_root", singular_name="inverse_scale")

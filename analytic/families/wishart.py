@@ -131,11 +131,14 @@ class Wishart(Noise):
     def sample_with_factor(self, size: tuple[int, ...], rng: "np.random.Generator") -> tuple[Real, Array]:
         """Return draws by Bartlett's decomposition: P = R⁻¹ B'B R⁻ᵀ for a random triangular B."""
         shape = size + self.root.shape
-        squares = np.maximum(rng.chisquare(2 * self._halves(), shape[:-1]), np.finfo(float).tiny)
+        # With df barely above D - 1 the last square underflows. Its inverse must leave room for the scale.
+        squares = np.maximum(rng.chisquare(2 * self._halves(), shape[:-1]), np.finfo(float).tiny ** 0.5)
         bartlett = np.triu(rng.standard_normal(shape), 1) + lift(np.sqrt(squares)) * np.eye(self.size)
         factor = np.linalg.inv(bartlett).mT @ self.root
         with np.errstate(over="ignore"):  # with df near D - 1, a covariance can pass the largest float
-            return self._from_factors(bartlett @ np.linalg.inv(self.root).mT, factor), factor
+            draws = self._from_factors(bartlett @ np.linalg.inv(self.root).mT, factor)
+        # Such draws also round to singular matrices, unless the diagonal is rounded up by a few last places.
+        return draws * (1 + 8 * self.size * np.finfo(float).eps * np.eye(self.size)), factor
 
     def with_more_df(self, extra: int) -> Self:
         """Return the family with `extra` more degrees of freedom."""
