@@ -42,6 +42,13 @@ PIECES = {
     "ordered": lambda m, s, w: pm.Normal(
         "x", m, shape=2, transform=pm.distributions.transforms.ordered, initval=[0, 1]
     ),
+    "one entry set": lambda m, s, w: pm.Normal("x", pt.exp(w[0].set(m)[1].inc(s)), observed=X),
+    "sum of truths": lambda m, s, w: pm.Normal(
+        "x", pt.or_(m > -9, s > 0) * m + ((m > -9) + (s > 0)), observed=X
+    ),
+    "truncated": lambda m, s, w: pm.TruncatedNormal("x", m, s, lower=0, upper=2, observed=X),
+    "probit": lambda m, s, w: pm.Censored("x", pm.Normal.dist(m, s), 0.3, 1.7, observed=X),
+    "far tail": lambda m, s, w: pm.Potential("x", pt.log(pt.erfcx(m + np.array([-3, 24, 26, 100]))).sum()),
     "precision": lambda m, s, w: pm.MvNormal("x", m, tau=pm.Wishart("P", 4, V=COV), observed=[X[:2], X[1:]]),
     "data": lambda m, s, w: pm.Normal("x", pm.Data("design", np.outer(X, X)) @ w, observed=pm.Data("y", X)),
     "whole-number constants": lambda m, s, w: pm.Gamma("x", 3, 2),
@@ -100,10 +107,18 @@ def test_special_functions_are_scipys(x):
         lambda v: pt.linalg.inv(v.reshape((2, 2))),
         lambda v: pt.floor(v),
         lambda v: v.astype("int64"),
+        lambda v: (v > 0).sum().astype("bool"),
         lambda v: v[pt.argmax(v)],
         lambda v: pt.exp(v[0] * np.arange(LONGEST)).sum(),
     ],
-    ids=["asymmetric inverse", "unknown operation", "rounding", "unknown index", "too long"],
+    ids=[
+        "asymmetric inverse",
+        "unknown operation",
+        "rounding",
+        "truth of a number",
+        "unknown index",
+        "too long",
+    ],
 )
 def test_what_a_tape_cannot_hold_is_compiled(expression):
     v = pt.vector("v", shape=(4,))

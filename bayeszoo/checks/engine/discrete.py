@@ -16,7 +16,7 @@ THIN = 5
 def random_walk(
     density: Tape, start: Array, draws: int, tune: int, chains: int, rng: np.random.Generator
 ) -> Array:
-    """Return chains over whole numbers, moving one at a time by steps whose size is tuned in the warm-up."""
+    """Return chains over whole numbers, moving one or two at a time by steps tuned in the warm-up."""
     points = np.tile(start, (chains, 1))
     values, log_scales = density.values(points)[:, 0], np.zeros((len(start), chains))
     kept = np.empty((chains, tune + draws, len(start)))
@@ -26,6 +26,8 @@ def random_walk(
         for sweep, i in np.ndindex(THIN, len(start)):
             proposals = points.copy()
             proposals[:, i] += steps[sweep, i]
+            if sweep % 2 and len(start) > 1:  # Counts with a fixed total can move only in pairs.
+                proposals[:, (i + rng.integers(1, len(start))) % len(start)] -= steps[sweep, i]
             proposed = density.values(proposals)[:, 0]
             accepted = (proposed > values - allowances[sweep, i]) & (proposed < np.inf)
             points[accepted], values[accepted] = proposals[accepted], proposed[accepted]

@@ -45,7 +45,10 @@ class Recording:
         moved, indices = inputs[: MOVERS[name]], inputs[MOVERS[name] :]
         if any(map(_is_recorded, indices)):
             raise UnrecordableError("an index depends on an unknown")
-        outputs = perform(node, [*map(_objects, moved), *indices])
+        moved = [*map(_objects, moved)]
+        if name == "IncSubtensor":  # Put in one entry, an array of no dimensions would stay an array.
+            moved[1] = moved[1][()]
+        outputs = perform(node, [*moved, *indices])
         return outputs if name.startswith("Shape") else [_objects(output) for output in outputs]
 
     def _arithmetic(self, node: Node, arrays: list[Array], inputs: list[Any]) -> Any:
@@ -97,8 +100,12 @@ class Recording:
 
     def _scalar_rule(self, node: Node) -> Callable[..., Scalar]:
         name = type(node.op.scalar_op).__name__
-        bitwise = name in ("AND", "OR", "Invert") and node.outputs[0].dtype != "bool"
-        if bitwise or name not in self._scalar_rules:
+        truths = [variable.dtype == "bool" for variable in (*node.inputs, node.outputs[0])]
+        # These rules take truth values for 0 and 1, so they are neither bitwise nor a test against zero.
+        logical = name in ("AND", "OR", "Invert") or (name == "Cast" and truths[-1])
+        if name == "Add" and truths[-1]:
+            return lambda *terms: reduce(self._scalar_rules["OR"], terms)
+        if (logical and not all(truths)) or name not in self._scalar_rules:
             raise UnrecordableError(name)
         return self._scalar_rules[name]
 
@@ -125,6 +132,12 @@ def _scalar_rules(recorder: Recorder) -> dict[str, Callable[..., Scalar]]:
 
     def softplus(x: Scalar) -> Scalar:
         return switch(less(0.0, x), x + log1p(exp(0.0 - x)), log1p(exp(x)))
+
+    def erfcx(x: Scalar) -> Scalar:
+        # Past 25 the product would soon overflow, and the asymptotic series is exact to rounding.
+        r = 0.5 / (x * x)
+        series = 1 - r * (1 - 3 * r * (1 - 5 * r * (1 - 7 * r * (1 - 9 * r))))
+        return switch(less(x, 25.0), exp(x * x) * call[Code.ERFC](x), series / (x * np.sqrt(np.pi)))
 
     direct = ("Abs", "Sqrt", "Exp", "Expm1", "Log", "Log1p", "Sin", "Cos", "Erf", "Erfc")
     return {
@@ -162,6 +175,7 @@ def _scalar_rules(recorder: Recorder) -> dict[str, Callable[..., Scalar]]:
         ),
         "Tanh": lambda x: 2 * exp(0.0 - softplus(-2 * x)) - 1,
         "I0": lambda x: call[Code.I0E](x) * exp(size(x)),
+        "Erfcx": erfcx,
         "I0e": call[Code.I0E],
         "GammaLn": call[Code.GAMMALN],
         "ArcTan2": call[Code.ARCTAN2],

@@ -14,7 +14,7 @@ from bayeszoo.checks.engine.graph import Graph
 from bayeszoo.checks.engine.nuts import run_chains
 from bayeszoo.checks.engine.program import Compiled, program, split
 from bayeszoo.checks.engine.tape import Tape
-from bayeszoo.checks.engine.whitening import Density, climb
+from bayeszoo.checks.engine.whitening import Density, climb, least_log_mass
 
 # Newton's method costs the cube of this; larger models rely on nutpie's own adaptation.
 MOST_WHITENED = 100
@@ -93,7 +93,8 @@ def _origins(
     starts = [_valid_near(density, start, None, rng) for _ in range(chains)]
     frames = [climb(density, point) for point in (*starts, start)] if len(start) <= MOST_WHITENED else []
     best = max(filter(None, frames), key=lambda frame: frame.log_mass, default=None)
-    if best is None:
+    # The mode of a funnel lies deep in its neck, and has less mass around it than the start has.
+    if best is None or best.log_mass < least_log_mass(density, start) - 3:
         return [(point, None) for point in starts]
     # A mode with no mass to speak of is a trap, or an artefact of rounding far from the data.
     chosen = [frame if frame and frame.log_mass > best.log_mass - 20 else best for frame in frames[:chains]]
@@ -103,8 +104,9 @@ def _origins(
 def _valid_near(density: Density, centre: Array, basis: Array | None, rng: np.random.Generator) -> Array:
     """Return a random point near `centre` at which the density and its gradient are finite."""
     local = density(centre, basis)
-    for attempt in range(100):
-        z = rng.uniform(-1, 1, len(centre)) * 0.8**attempt
+    # Close in on the centre first; if the data rule that out too, look further afield.
+    for reach in (*0.8 ** np.arange(100), *1.05 ** np.arange(100)):
+        z = rng.uniform(-1, 1, len(centre)) * reach
         value, slope = local(z)
         if np.isfinite(value) and np.isfinite(slope).all():
             point: Array = centre + (z if basis is None else basis @ z)

@@ -50,6 +50,15 @@ def climb(density: Density, start: Array) -> Frame | None:
     return None
 
 
+def least_log_mass(density: Density, centre: Array, width: float = 0.5) -> float:
+    """Estimate the variational lower bound on the mass near `centre`, in the units of `Frame.log_mass`."""
+    size, local = len(centre), density(centre, None)
+    offsets = width * np.sqrt(size) * np.concatenate([np.eye(size), -np.eye(size)])
+    with np.errstate(all="ignore"):
+        bound = np.mean([local(offset)[0] for offset in offsets]) + size * (np.log(width) + 0.5)
+    return float(bound) if np.isfinite(bound) else -np.inf
+
+
 def _curvature(local: Gradient, slope: Array, nudge: float = 1e-3) -> Array:
     rows = np.array([slope - local(nudge * axis)[1] for axis in np.eye(len(slope))]) / nudge
     symmetric: Array = (rows + rows.T) / 2
