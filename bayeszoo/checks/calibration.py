@@ -16,11 +16,18 @@ from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.model import Conjugate
 from bayeszoo.analytic.core.types import Array, Seed, Values
+from bayeszoo.analytic.exponential.custom import OneParameterFamily
+from bayeszoo.analytic.latent.mixture.fit import Fit
+from bayeszoo.analytic.latent.mixture.model import Mixture
 from bayeszoo.catalogue import entry_of
 from bayeszoo.checks import conjugate
+from bayeszoo.checks.answers import as_model, call
 from bayeszoo.checks.density import Verdict
+from bayeszoo.checks.marginals import Marginal, is_law
 from bayeszoo.checks.mcmc import FALSE_ALARM_RATE
+from bayeszoo.checks.mixture_quantities import label_free
 from bayeszoo.checks.simulation import Design, Simulated
+from bayeszoo.checks.zoo import to_pymc
 
 LOG_LIKELIHOOD = "log likelihood"
 # Draws that the truth is ranked among, and MCMC draws for each, which makes them nearly independent.
@@ -102,7 +109,7 @@ class Calibration:
 
 
 def calibrate(
-    prior: Conjugate[Any],
+    prior: Conjugate[Any] | Mixture,
     n: int = 20,
     replicates: int = 200,
     *,
@@ -118,6 +125,7 @@ def calibrate(
     The posterior is the closed form's, or `update(prior, *data)`, or MCMC on the twin if `twin` is true,
     or on the `pm.Model` from `twin(prior, *data)`. The data's log likelihood is ranked as well, so an
     answer that ignores the data fails. `known` gives what the rows need, such as `trials=` or `X=`.
+    A mixture's posterior is `exact`, and is ranked by quantities that no relabelling changes.
 
     >>> import bayeszoo as bz
     >>> prior = bz.NormalGamma(loc=0, kappa=1, shape=3, rate=2)
@@ -126,22 +134,26 @@ def calibrate(
     >>> bz.calibrate(prior, update=lambda prior, x: prior, progress=False).verdict
     'fail'
     """
-    name, rng = entry_of(prior).name, parameters.generator(seed)
+    name, rng = _name(prior), parameters.generator(seed)
     replicates, rate = parameters.whole("replicates", replicates, 1), parameters.probability("rate", rate)
     if update is not None and twin:
         raise InputError("give either update or twin; one posterior is calibrated at a time")
     prior._require_proper("draws to simulate data from")
-    design, quantities = Design(prior, n, known, rng), list(conjugate.quantities_of(prior, prior))
+    design = Design(prior, n, known, rng)
+    if isinstance(prior, Mixture):
+        quantities = list(label_free(prior, design.rows.take(slice(0)), None))
+    else:
+        quantities = list(conjugate.quantities_of(prior, prior))
     rows, unsound = [], 0
     console = Console(stderr=True)
     shown = progress and (sys.stderr.isatty() or console.is_jupyter)
     for _ in track(range(replicates), "Calibrating", console=console, transient=True, disable=not shown):
         case = design.simulate(rng)
         if twin:
-            draws, sound = _by_mcmc(conjugate.twin if twin is True else twin, prior, case, rng)
+            draws, sound = _by_mcmc(to_pymc if twin is True else twin, prior, case, rng)
             unsound += not sound
         else:
-            draws = _by_formula(update or type(prior).update, prior, case, rng)
+            draws = _by_formula(update, prior, case, rng)
         values = {name: np.concatenate([[truth], draws[name]]) for name, truth in case.truth.items()}
         measured = [quantity.of(values) for quantity in quantities]
         with np.errstate(all="ignore"):
@@ -151,23 +163,37 @@ def calibrate(
     return Calibration(name, pd.DataFrame(rows, columns=columns), rate, unsound)
 
 
+def _name(prior: Any) -> str:
+    if isinstance(prior, Mixture):
+        return f"mixture of {_name(prior._row)}"
+    return type(prior).__name__ if isinstance(prior, OneParameterFamily) else entry_of(prior).name
+
+
 def _by_formula(
-    update: Callable[..., Any], prior: Conjugate[Any], case: Simulated, rng: np.random.Generator
+    update: Callable[..., Any] | None, prior: Any, case: Simulated, rng: np.random.Generator
 ) -> Values:
-    posterior = update(prior, *case.data, **case.known)
-    conjugate.require_same_unknowns(
-        posterior, {name: np.shape(x) for name, x in case.truth.items()}, "update's result"
-    )
+    shapes = {name: np.shape(x) for name, x in case.truth.items()}
+    if update is None:
+        posterior = (prior.exact if isinstance(prior, Mixture) else prior.update)(*case.data, **case.known)
+    else:
+        posterior = as_model(prior, call(update, prior, case.data, case.known))
+    if is_law(posterior) and len(shapes) == 1:
+        return {
+            name: Marginal(name, posterior, shape, "float64").draw(RANKED, rng)
+            for name, shape in shapes.items()
+        }
+    if not isinstance(posterior, Fit):
+        conjugate.require_same_unknowns(posterior, shapes, "update's result")
     draws: Values = posterior.sample(RANKED, rng)
     return draws
 
 
 def _by_mcmc(
-    twin: Callable[..., Any], prior: Conjugate[Any], case: Simulated, rng: np.random.Generator
+    twin: Callable[..., Any], prior: Any, case: Simulated, rng: np.random.Generator
 ) -> tuple[Values, bool]:
     from bayeszoo.checks.engine.sampling import sample
 
-    model = twin(prior, *case.data, **case.known)
+    model = call(twin, prior, case.data, case.known)
     for name in case.truth.keys() - getattr(model, "named_vars", {}).keys():
         raise InputError(f"twin returned {model!r:.80}; expected a pm.Model with a variable named {name}")
     chain = sample(model, draws=RANKED * THIN, chains=1, seed=rng)
@@ -177,7 +203,7 @@ def _by_mcmc(
     return draws, moved and not chain.divergences
 
 
-def _log_likelihood(prior: Conjugate[Any], values: Values, case: Simulated) -> Array:
+def _log_likelihood(prior: Any, values: Values, case: Simulated) -> Array:
     total: Array = prior.log_likelihood(values, *case.data, **case.known).sum(axis=-1)
     return total
 

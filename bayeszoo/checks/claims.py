@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,7 +17,7 @@ from bayeszoo.analytic.core.types import Array, Seed, Values
 from bayeszoo.checks.conjugate import claims_of, require_same_unknowns
 from bayeszoo.checks.engine.sampling import Unconstrained
 from bayeszoo.checks.judge import SAMPLES, judge
-from bayeszoo.checks.marginals import Marginal
+from bayeszoo.checks.marginals import Marginal, is_law
 from bayeszoo.checks.mcmc import FALSE_ALARM_RATE
 from bayeszoo.checks.report import Report
 from bayeszoo.checks.subject import Quantity, Subject, element, is_circular, unwrapped
@@ -40,7 +41,8 @@ def check_model(
     `claims` is one of:
 
     - a mapping from names of unknowns or deterministics to SciPy, PreliZ or bayeszoo distributions.
-      These are marginals and get the MCMC test; a claim for a model's only unknown gets both tests.
+      These are marginals and get the MCMC test; a claim for a model's only unknown gets both tests,
+      and needs no name.
     - a function that takes the unknowns, by name or as one mapping, and returns their joint log density,
       normalised or not. It gets the density test.
     - a bayeszoo model with the same unknowns, such as `NormalGamma(…)`. It gets both tests.
@@ -52,27 +54,37 @@ def check_model(
     >>> bz.check_model(model, {"p": scipy.stats.beta(5, 3)}).verdict
     'pass'
     """
+    subject = subject_of(model, claims)
+    return judge(subject, mcmc=mcmc, samples=samples, tune=tune, chains=chains, seed=seed, rate=rate)
+
+
+def subject_of(model: Any, claims: Any) -> Subject:
+    """Return a model with claims of any kind that `check_model` takes."""
     if not isinstance(model, pm.Model) or not model.free_RVs:
         raise InputError(f"model is {model!r:.80}; expected a pm.Model with at least one unknown")
     space = Unconstrained(model)
-    shapes = {name: x.shape[1:] for name, x in space.constrain(space.start[None]).items()}
+    start = {name: x[0] for name, x in space.constrain(space.start[None]).items()}
+    shapes = {name: np.shape(x) for name, x in start.items()}
     free = {rv.name: shapes[rv.name] for rv in model.free_RVs}
     subject = Subject(model.name or "model", model)
+    if len(free) == 1 and is_law(claims):
+        claims = dict.fromkeys(free, claims)
     if isinstance(claims, Distribution):
         require_same_unknowns(claims, free)
         subject = replace(subject, **claims_of(claims, model, labelled_like=claims))
     elif isinstance(claims, Mapping) and claims:
         subject = _with_marginals(subject, claims, shapes)
-    elif callable(claims) and not hasattr(claims, "rvs"):
+    elif callable(claims) and not is_law(claims):
         note = "A joint density has no exact summaries: MCMC only chose the points at which it was tested."
-        subject = replace(subject, log_density=_batched(claims, list(free)), notes=(note,))
+        of_point = _of_mapping(claims, {name: start[name] for name in free})
+        subject = replace(subject, log_density=_batched(of_point), notes=(note,))
         subject = _with_unclaimed(subject, free)
     else:
         raise InputError(
             f"claims is {claims!r:.80}; expected a mapping from names to distributions, "
             "a function that returns the joint log density, or a bayeszoo model"
         )
-    return judge(subject, mcmc=mcmc, samples=samples, tune=tune, chains=chains, seed=seed, rate=rate)
+    return subject
 
 
 def _with_marginals(subject: Subject, claims: Mapping[str, Any], shapes: Shapes) -> Subject:
@@ -99,7 +111,7 @@ def _with_marginals(subject: Subject, claims: Mapping[str, Any], shapes: Shapes)
     free = [rv.name for rv in model.free_RVs]
     if len(free) == 1 and free[0] in marginals and marginals[free[0]].joint:
         return replace(
-            subject, log_density=_batched(lambda values: marginals[free[0]].log_density(values[free[0]]), [])
+            subject, log_density=_batched(lambda values: marginals[free[0]].log_density(values[free[0]]))
         )
     left = {name: shapes[name] for name in free if name not in marginals}
     untested = ["the joint density", "dependence between the claimed marginals"][: 1 + (len(quantities) > 1)]
@@ -131,17 +143,32 @@ def _elements(model: Any, name: str, shape: tuple[int, ...]) -> Iterator[tuple[s
     return ((element_label(name, axes, index), index) for index in np.ndindex(*shape))
 
 
-def _batched(function: Callable[..., Any], names: list[str]) -> Callable[[Values], Array]:
-    """Return a function of many points from a user's function of one."""
+def _of_mapping(function: Callable[..., Any], point: Values) -> Callable[[Values], Any]:
+    """Return the user's function as one of a mapping. A call at `point` shows how it takes the unknowns."""
     signature = inspect.signature(function)
-    by_name = bool(names) and _accepts(signature, **dict.fromkeys(names))
-    if not by_name and not _accepts(signature, None):
+    ways: list[Callable[[Values], Any]] = []
+    if _accepts(signature, **point):
+        ways.append(lambda values: function(**values))
+    if _accepts(signature, point):
+        ways.append(function)
+        if len(point) == 1:
+            ways.append(lambda values: function(*values.values()))
+    if not ways:
         raise InputError(
-            f"claims takes {signature}; expected it to take {', '.join(names)}, or one mapping of them"
+            f"claims takes {signature}; expected it to take {', '.join(point)}, or one mapping of them"
         )
+    for way in ways:
+        with suppress(TypeError, LookupError, AttributeError, ValueError), np.errstate(all="ignore"):
+            way(point)
+            return way
+    return ways[0]
+
+
+def _batched(function: Callable[[Values], Any]) -> Callable[[Values], Array]:
+    """Return a function of many points from a function of one."""
 
     def at(point: dict[str, Any]) -> float:
-        value = np.asarray(function(**point) if by_name else function(point))
+        value = np.asarray(function(point))
         if value.size != 1 or value.dtype.kind not in "iuf":
             raise InputError(f"claims returned {value!r:.80}; expected one number, the joint log density")
         return float(value.item())

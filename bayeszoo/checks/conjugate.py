@@ -1,6 +1,7 @@
 """A conjugate row and its data, as a twin, as a subject to check, and as exact draws."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,8 @@ from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.model import Conjugate
 from bayeszoo.analytic.core.types import Array, Values
 from bayeszoo.catalogue import entry_of
+from bayeszoo.checks.answers import as_model
+from bayeszoo.checks.marginals import is_law
 from bayeszoo.checks.subject import Quantity, Subject, element, is_circular, unwrapped
 
 # Each of three groups holds this many numbers at most: 2.4 GB in all.
@@ -51,6 +54,12 @@ def subject(prior: Conjugate[Any], *data: Any, claim: Any = None, **known: Any) 
     model = twin(prior, *data, **known)
     posterior = prior.update(*data, **known)
     posterior._require_proper("posterior to check")
+    claim = as_model(prior, claim)
+    if is_law(claim) or isinstance(claim, Mapping) or callable(claim):
+        from bayeszoo.checks.claims import subject_of  # It builds on this module.
+
+        details = {"prior": prior.hyperparameters, "constants": prior.constants}
+        return replace(subject_of(model, claim), name=entry_of(prior).name, details=details)
     if claim is not None:
         require_same_unknowns(
             claim, {name: len_of(posterior, dims) for name, dims in posterior.unknowns.items()}

@@ -38,13 +38,14 @@ class DensityResult:
 class JointDensity:
     """A model's joint log density, over its free variables as declared and with no transforms."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, *, prior_only: bool = False) -> None:
         self._variables = model.free_RVs
         values = model.rvs_to_values | {rv: rv.type(name=rv.name) for rv in model.free_RVs}
         terms = transformed_conditional_logp(
             model.basic_RVs, rvs_to_values=values, rvs_to_transforms=dict.fromkeys(model.basic_RVs)
         )
         terms += replace_rvs_by_values(model.potentials, rvs_to_values=values)
+        terms = terms[: len(model.free_RVs)] if prior_only else terms
         total = pt.add(0.0, *(pt.as_tensor(term, allow_xtensor_conversion=True).sum() for term in terms))
         self._graph = Graph([values[rv] for rv in model.free_RVs], [total])
 

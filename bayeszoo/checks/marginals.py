@@ -62,13 +62,21 @@ class Marginal:
         return self._law.sample(() if size is None else size[: len(size) - own], rng=rng)
 
     def _log_density(self, value: Array) -> Any:
-        discrete = hasattr(getattr(self._law, "dist", self._law), "logpmf")
-        # New-style laws have both methods, and only the right one is finite.
-        if discrete and not (
-            hasattr(self._law, "icdf") and np.isfinite(self._law.logpdf(self.centre())).all()
-        ):
-            return self._law.logpmf(value)
-        return self._law.logpdf(value)
+        return log_density_of(self._law, value)
+
+
+def is_law(claim: Any) -> bool:
+    """Say whether this is a distribution of SciPy's or PreliZ's kind."""
+    return hasattr(claim, "logpdf") or hasattr(claim, "logpmf")
+
+
+def log_density_of(law: Law, value: Array) -> Any:
+    """Return a law's log density, or its log mass if it is discrete."""
+    discrete = hasattr(getattr(law, "dist", law), "logpmf")
+    # New-style laws have both methods, and only the right one is finite.
+    if discrete and not (hasattr(law, "icdf") and np.isfinite(law.logpdf(law.median())).all()):
+        return law.logpmf(value)
+    return law.logpdf(value)
 
 
 @dataclass(frozen=True)

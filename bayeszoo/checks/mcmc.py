@@ -10,7 +10,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from arviz_stats.base import array_stats
 from scipy import special
 
 from bayeszoo.analytic.core.types import Array, Law
@@ -100,6 +99,8 @@ def mcmc_test(
 
 def diagnose(chains: Array) -> Diagnostics:
     """Return ArviZ's diagnostics, taken on standardised draws because it treats tiny ones as constant."""
+    from arviz_stats.base import array_stats  # Slow to load, and the density test does without it.
+
     if not np.isfinite(chains).all() or np.ptp(chains) == 0 or chains.shape[1] < 4:
         return Diagnostics(np.nan, np.nan, np.nan, np.nan)
     width = float(np.ptp(chains))
@@ -204,6 +205,8 @@ def _ranks(one: Series, rng: np.random.Generator) -> tuple[Array, Array]:
 
 def _effective(values: Array) -> float:
     """Return the effective sample size for the mean of this very series, never more than its length."""
+    from arviz_stats.base import array_stats
+
     return min(float(array_stats.ess(values / (np.ptp(values) or 1.0), method="mean")), values.size)
 
 

@@ -27,6 +27,7 @@ def check(
 ) -> Report:
     """Hold a model's closed-form posterior, or `claim`, against its PyMC twin.
 
+    `claim` is a model, its hyperparameters, or anything that `check_model` takes.
     The data arguments are those of `update`. The density test requires that, at many θ,
 
         log p(θ, data) by PyMC  -  log p(θ | data) by the closed form  =  log evidence.

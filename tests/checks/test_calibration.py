@@ -1,8 +1,10 @@
 """The truth ranks uniformly among draws from a right posterior, and not from a wrong one."""
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pymc as pm
 import pytest
+from scipy import stats
 
 import bayeszoo as bz
 from bayeszoo.catalogue import ROWS
@@ -73,3 +75,36 @@ def test_labels_reach_a_formula_and_stay_text_in_the_plot():
 def test_bad_input_is_named(prior, options, said):
     with pytest.raises(bz.InputError, match=said):
         bz.calibrate(prior, **options)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda shape, rate: {"shape": shape, "rate": rate},
+        lambda shape, rate: (shape, rate),
+        lambda shape, rate: stats.gamma(shape, scale=1 / rate),
+    ],
+)
+def test_a_formula_may_answer_in_any_form_and_need_not_take_optional_data(form):
+    def verdict(times):
+        def update(prior, x):
+            return form(prior.shape + sum(x), prior.rate + times * len(x))
+
+        return bz.calibrate(bz.GammaPoisson(2, 1), replicates=60, update=update).verdict
+
+    assert (verdict(1), verdict(2)) == ("pass", "fail")
+
+
+class Rayleigh(bz.OneParameterFamily):
+    unknown, bounds, support = "sigma", (0, np.inf), (0, np.inf)
+    natural = staticmethod(lambda sigma: -0.5 / sigma**2)
+    statistic = staticmethod(np.square)
+    log_base = staticmethod(np.log)
+    log_normaliser = staticmethod(lambda eta: -np.log(-2 * eta))
+    draw = staticmethod(lambda sigma, rng: rng.rayleigh(sigma))
+
+
+@pytest.mark.parametrize("prior", [bz.Mixture(PRIOR, [1, 2]), Rayleigh(2, 3)], ids=["mixture", "own family"])
+def test_models_beyond_the_table_are_calibrated(prior):
+    assert bz.calibrate(prior, n=8, replicates=100).verdict == "pass"
+    assert bz.calibrate(prior, n=8, replicates=100, update=lambda prior, x: prior).verdict == "fail"

@@ -1,5 +1,7 @@
 """`check_model` passes right claims and fails wrong ones, for every kind of unknown and of claim."""
 
+import math
+
 import numpy as np
 import preliz as pz
 import pymc as pm
@@ -85,6 +87,24 @@ KINDS = {
         stats.bernoulli(0.8),
         stats.bernoulli(0.81),
     ),
+    "fixed total": (
+        lambda: pm.Multinomial("n", 8, [0.5, 0.2, 0.3]),
+        "n",
+        stats.multinomial(8, [0.5, 0.2, 0.3]),
+        stats.multinomial(8, [0.5, 0.21, 0.29]),
+    ),
+    "a far tail cut off": (
+        lambda: pm.TruncatedNormal("m", lower=-4),
+        "m",
+        stats.truncnorm(-4, np.inf),
+        stats.norm(),
+    ),
+    "one value too many": (
+        lambda: pm.DiscreteUniform("k", 0, 999),
+        "k",
+        stats.randint(0, 1000),
+        stats.randint(0, 1001),
+    ),
     "discrete beside continuous": (switch_and_mean, "z", stats.bernoulli(0.3), stats.bernoulli(0.4)),
     "too narrow a support": (lambda: pm.Normal("m"), "m", stats.norm(), stats.halfnorm()),
     "too wide a support": (lambda: pm.HalfNormal("m"), "m", stats.halfnorm(), stats.norm()),
@@ -123,6 +143,56 @@ def test_a_joint_density_with_right_marginals_and_wrong_dependence_fails(mcmc):
     assert verdicts == ["pass", "pass", "fail", "fail"]
 
 
+def bounded_by_data():
+    pm.Uniform("x", 0, pm.Pareto("top", 3, 1), observed=[1.2, 2.5])
+
+
+@pytest.mark.parametrize(
+    ("build", "kernel", "verdict"),
+    [
+        (bounded_by_data, lambda top: -6 * np.log(top), "fail"),
+        (bounded_by_data, lambda top: -6 * np.log(top) if top >= 2.5 else -np.inf, "pass"),
+        (lambda: pm.HalfNormal("s"), lambda s: -(s**2) / 2, "inconclusive"),
+        (lambda: pm.HalfNormal("s"), lambda s: -(s**2) / 2 if s >= 0 else -np.inf, "pass"),
+        (lambda: pm.Exponential("s", 3), lambda s: -3 * s, "pass"),
+        (lambda: pm.Uniform("p"), lambda p: 0, "pass"),
+        (coin, lambda p: np.log(p**4 * (1 - p) ** 2), "pass"),
+        (coin, lambda p: 4 * math.log(p) + 2 * math.log(1 - p), "pass"),
+    ],
+)
+def test_a_kernel_must_end_where_the_model_does_unless_the_priors_range_is_understood(build, kernel, verdict):
+    assert bz.check_model(model_of(build), kernel, mcmc=False).verdict == verdict
+
+
+def test_too_wide_a_support_fails_where_there_is_no_evidence_to_show_it():
+    prior, x = bz.ParetoUniform.reference(), [1.0, 2.0]
+    assert bz.check(prior, x, claim={"shape": 2, "scale": 2}, mcmc=False).verdict == "pass"
+    assert bz.check(prior, x, claim={"shape": 2, "scale": 1.9998}, mcmc=False).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda law: law,
+        lambda law: {"p": law},
+        lambda law: law.logpdf,
+        lambda law: lambda theta: law.logpdf(theta),
+        lambda law: lambda p: law.logpdf(p["p"]),
+    ],
+)
+def test_a_claim_about_one_unknown_may_be_written_in_any_form(written):
+    for b, verdict in ((3, "pass"), (3.01, "fail")):
+        claim = written(stats.beta(5, b))
+        assert bz.check_model(model_of(coin), claim, mcmc=False).verdict == verdict
+        assert bz.check(bz.BetaBernoulli(2, 2), [1, 1, 0, 1], claim=claim, mcmc=False).verdict == verdict
+
+
+def test_chains_do_not_start_in_the_neck_of_a_funnel():
+    model = model_of(lambda: pm.Normal("x", 0, pt.exp(pm.Normal("v", 0, 3) / 2), shape=9))
+    v = bz.check_model(model, {"v": stats.norm(0, 3)}, samples=500).chains.draws["v"]
+    assert np.abs(np.median(v, axis=1)).max() < 6  # The mode is at v = -40.
+
+
 def test_a_model_with_named_dimensions():
     with pm.Model(coords={"group": ["u", "v"]}) as model:
         pymc.dims.Normal("b", pymc.dims.HalfNormal("a", dims="group"))
@@ -146,7 +216,7 @@ def test_a_closed_form_is_a_joint_claim_about_a_users_own_model():
         (lambda: None, {"p": stats.norm()}, {}, "at least one unknown"),
         (coin, {"odd": stats.norm()}, {}, "did you mean 'odds'"),
         (coin, {}, {}, "expected a mapping"),
-        (coin, stats.beta(5, 3), {}, "expected a mapping"),
+        (pair, stats.beta(5, 3), {}, "expected a mapping"),
         (coin, {"p": stats.beta}, {}, "with its parameters"),
         (coin, {"p": 0.5}, {}, "expected a distribution"),
         (coin, {"p": stats.beta([5, 5], 3)}, {}, r"shape \(\)"),

@@ -125,7 +125,7 @@ def test_the_zoo_shares_one_budget_and_reports_progress(monkeypatch):
         (lambda: bz.check(PRIOR, X, chains=1), "chains"),
         (lambda: bz.check(PRIOR, X, rate=0), "rate"),
         (lambda: bz.check(PRIOR, X, seed=-1), "seed"),
-        (lambda: bz.check(PRIOR, X, claim=stats.norm()), "claim is"),
+        (lambda: bz.check(PRIOR, X, claim=stats.norm()), "claims is"),
         (lambda: bz.check(PRIOR, X, claim=bz.BetaBernoulli(1, 1)), "claim has unknowns"),
         (lambda: bz.check(bz.NormalGamma.reference(), [1.0]), "improper"),
         (lambda: bz.check(PRIOR, X, mcmc=False).save("nowhere.nc"), "no draws"),

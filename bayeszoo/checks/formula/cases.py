@@ -13,6 +13,7 @@ from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.model import Conjugate
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.catalogue import entry_of
+from bayeszoo.checks.answers import call
 
 SIZES = (1, 2, 3, 5, 8, 13)
 _LARGEST_VALUE = 200
@@ -33,10 +34,14 @@ class Case:
         return len(self.data[0])
 
     def apply[T](self, function: Callable[..., T]) -> T:
-        """Return function(prior, *data, **known), on copies, so that the function cannot change the case."""
-        return function(
-            self.prior, *map(np.copy, self.data), **{k: np.copy(v) for k, v in self.known.items()}
-        )
+        """Return function(prior, *data, **known)."""
+        result: T = call(function, self.prior, self.data, self.known)
+        return result
+
+    def changed(self, **changes: Any) -> "Case":
+        """Return the case with these hyperparameters or constants in its prior."""
+        prior = self.prior
+        return replace(self, prior=type(prior)(**{**prior.hyperparameters, **prior.constants, **changes}))
 
     def posterior(self) -> Conjugate[Any]:
         """Return the closed form's posterior."""

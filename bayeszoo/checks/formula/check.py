@@ -1,9 +1,11 @@
 """A verdict on a user's own derivation."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.errors import InputError
@@ -12,7 +14,7 @@ from bayeszoo.analytic.core.types import Seed
 from bayeszoo.catalogue import entry_of
 from bayeszoo.checks.formula import cases as generation
 from bayeszoo.checks.formula.cases import Case
-from bayeszoo.checks.formula.claims import Claim, EvidenceClaim, PredictiveClaim, UpdateClaim
+from bayeszoo.checks.formula.claims import Claim, claim_of
 from bayeszoo.checks.formula.report import Finding, FormulaReport
 from bayeszoo.checks.mcmc import FALSE_ALARM_RATE
 from bayeszoo.checks.zoo import check
@@ -35,8 +37,9 @@ def check_formula(
     """Try hand-derived formulas on many generated priors and data sets, and say where they fail.
 
     `prior` gives the model and its sizes; its values, constants included, are varied. Each function is
-    called as f(prior, *data, **known), with NumPy arrays. `update` returns a model of the same class, or
-    a dict of its hyperparameters. `evidence` returns log p(data). `predictive` returns log p(row) for
+    called as f(prior, *data, **known), with NumPy arrays. `update` returns a model of the same class, its
+    hyperparameters, or a frozen distribution of the only unknown.
+    `evidence` returns log p(data). `predictive` returns log p(row) for
     each row or, if it takes no observations, a frozen distribution.
 
     A formula passes if it matches the closed form on every input and the PyMC twin's density,
@@ -54,21 +57,21 @@ def check_formula(
     name, rng = entry_of(prior).name, parameters.generator(seed)
     count = parameters.whole("cases", cases, len(generation.SIZES))
     given = {"update": update, "evidence": evidence, "predictive": predictive}
-    kinds: dict[str, type[Claim]] = {
-        "update": UpdateClaim,
-        "evidence": EvidenceClaim,
-        "predictive": PredictiveClaim,
-    }
     functions = {role: function for role, function in given.items() if function is not None}
     if not functions:
         raise InputError("check_formula needs a function to check: update, evidence or predictive")
     for role, function in functions.items():
         if not callable(function):
             raise InputError(f"{role} is {function!r:.60}; expected a function of the prior and the data")
-    undecided = None
+    undecided, caveat = None, ""
     for role, function in functions.items():
-        claim = kinds[role](function)
         tried = list(generation.cases(prior, count, _keywords(function, prior), rng))
+        claim = claim_of(role, function, tried[-1])
+        if _has_built_in(claim, prior.constants, tried):
+            tried = [case.changed(**prior.constants) for case in tried]
+            caveat = (
+                f" It does not read {', '.join(prior.constants)} from the prior, so only yours was tried."
+            )
         report = _judged(name, role, claim, tried, mcmc, rng)
         if report is not None and report.verdict == "fail":
             return report
@@ -78,8 +81,17 @@ def check_formula(
         name,
         "pass",
         f"Your {' and '.join(functions)} matched the closed form on {count} generated inputs "
-        f"and PyMC's density on {min(TWIN_CASES, count)} of them{sampled}.",
+        f"and PyMC's density on {min(TWIN_CASES, count)} of them{sampled}.{caveat}",
     )
+
+
+def _has_built_in(claim: Claim, constants: Mapping[str, Any], tried: list[Case]) -> bool:
+    """Say whether a formula was written for the user's own constants, as a closure over sigma is.
+
+    At 0 and 1 that cannot be told from a forgotten term, so those are varied regardless.
+    """
+    telling = all(not np.isin(value, (0, 1)).all() for value in constants.values())
+    return bool(constants) and telling and claim.ignores(constants, tried)
 
 
 def _keywords(function: Callable[..., Any], prior: Conjugate[Any]) -> set[str]:

@@ -57,12 +57,6 @@ def _after(name: str, case: Case) -> Array:
     return numbers(getattr(case.posterior(), name))
 
 
-def _changed(case: Case, **changes: Any) -> Case:
-    return replace(
-        case, prior=type(case.prior)(**{**case.prior.hyperparameters, **case.prior.constants, **changes})
-    )
-
-
 def _confusions(
     name: str, case: Case
 ) -> list[tuple[str, Callable[[Array], Array], Callable[[Array], Array]]]:
@@ -138,16 +132,16 @@ def _of_prior_mean(name: str, first: Case) -> Iterator[Guess]:
         term = "the prior's weight kappa" if name == "loc" else "the term in (sample mean - prior mean)²"
         yield (
             f"a missing prior-mean term: {name} lacks {term}",
-            lambda c: _after(name, _changed(c, kappa=1e-30)),
+            lambda c: _after(name, c.changed(kappa=1e-30)),
         )
         yield (
             "kappa·n/(kappa + n) was replaced by n in the prior-mean term",
-            lambda c: _after(name, _changed(c, kappa=1e30)),
+            lambda c: _after(name, c.changed(kappa=1e30)),
         )
     for centre in arguments.keys() & {"loc", "mu"}:
         yield (
             f"a missing prior-mean term: {name} is right only where {centre} is 0",
-            partial(lambda n, c: _after(name, _changed(c, **{n: 0 * _before(n, c)})), centre),
+            partial(lambda n, c: _after(name, c.changed(**{n: 0 * _before(n, c)})), centre),
         )
     if "cov" in arguments and name == "scale":
         yield "a missing prior-mean term: scale lacks (loc' - loc)' cov⁻¹ (loc' - loc)", _without_shift
@@ -163,7 +157,7 @@ def _of_parameterisation(name: str, first: Case) -> Iterator[Guess]:
     def misread(
         argument: str, read: Callable[[Array], Array], written: Callable[[Array], Array], case: Case
     ) -> Array:
-        return written(_after(name, _changed(case, **{argument: read(_before(argument, case))})))
+        return written(_after(name, case.changed(**{argument: read(_before(argument, case))})))
 
     for argument in (name, *first.prior.hyperparameter_names, *first.prior.constant_names):
         for confusion, forth, back in _confusions(argument, first):
@@ -202,6 +196,6 @@ def density_guesses(name: str, right: Callable[[Case], Any], first: Answer) -> I
         for confusion, _, back in _confusions(argument, case):
             yield (
                 f"{confusion} where {argument} is read",
-                partial(lambda a, read, c: right(_changed(c, **{a: read(_before(a, c))})), argument, back),
+                partial(lambda a, read, c: right(c.changed(**{a: read(_before(a, c))})), argument, back),
             )
     yield from _of_constants(name, right, first)
