@@ -1,13 +1,15 @@
 """The density test: a model's joint log density less the claimed posterior's must be the log evidence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 import pytensor.tensor as pt
+from pymc.distributions.transforms import Ordered, _default_transform
 from pymc.logprob.basic import transformed_conditional_logp
+from pymc.logprob.transforms import ChainedTransform, IntervalTransform, LogOddsTransform, LogTransform
 from pymc.logprob.utils import replace_rvs_by_values
 
 from bayeszoo.analytic.core.types import Array, Values
@@ -22,6 +24,7 @@ TOLERANCE = 1e-9
 ROUNDING_MARGIN = 32
 # Where that excuses more than this, the point proves nothing.
 COARSEST = 1e-6
+_BOUNDING = (ChainedTransform, IntervalTransform, LogOddsTransform, LogTransform, Ordered)
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,9 @@ class JointDensity:
         terms = transformed_conditional_logp(
             model.basic_RVs, rvs_to_values=values, rvs_to_transforms=dict.fromkeys(model.basic_RVs)
         )
-        terms += replace_rvs_by_values(model.potentials, rvs_to_values=values)
         terms = terms[: len(model.free_RVs)] if prior_only else terms
+        extra = [*_walls(model), *([] if prior_only else model.potentials)]
+        terms += replace_rvs_by_values(extra, rvs_to_values=values)
         total = pt.add(0.0, *(pt.as_tensor(term, allow_xtensor_conversion=True).sum() for term in terms))
         self._graph = Graph([values[rv] for rv in model.free_RVs], [total])
 
@@ -71,6 +75,16 @@ class JointDensity:
             except np.linalg.LinAlgError:
                 results[i] = singular
         return results
+
+
+def _walls(model: Any) -> Iterator[Any]:
+    """Yield terms that are -inf where a `transform=`, such as `ordered`, keeps an unknown out."""
+    for rv in model.free_RVs:
+        transform = model.rvs_to_transforms[rv]
+        if isinstance(transform, _BOUNDING) and type(transform) is not type(
+            _default_transform(rv.owner.op, rv)
+        ):
+            yield pt.switch(pt.isnan(transform.forward(rv, *rv.owner.inputs)), -np.inf, 0.0)
 
 
 def density_test(

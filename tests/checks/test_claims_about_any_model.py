@@ -11,6 +11,7 @@ import pytest
 from scipy import stats
 
 import bayeszoo as bz
+from bayeszoo.checks.density import JointDensity
 
 pytestmark = pytest.mark.mcmc
 
@@ -162,6 +163,16 @@ def bounded_by_data():
 )
 def test_a_kernel_must_end_where_the_model_does_unless_the_priors_range_is_understood(build, kernel, verdict):
     assert bz.check_model(model_of(build), kernel, mcmc=False).verdict == verdict
+
+
+def test_a_transform_that_bounds_an_unknown_bounds_its_density():
+    transforms = pm.distributions.transforms
+    bounded = model_of(lambda: pm.Normal("m", transform=transforms.Interval(-3, None)))
+    assert bz.check_model(bounded, stats.truncnorm(-3, np.inf), mcmc=False).verdict == "pass"
+    assert bz.check_model(bounded, stats.norm(), mcmc=False).verdict == "fail"
+    for law in (pm.Normal, pm.HalfNormal):
+        ordered = model_of(lambda law=law: law("v", shape=2, transform=transforms.ordered, initval=[1, 2]))
+        assert np.isfinite(JointDensity(ordered)({"v": [[1, 2], [2, 1]]})).tolist() == [True, False]
 
 
 def test_too_wide_a_support_fails_where_there_is_no_evidence_to_show_it():
