@@ -99,6 +99,7 @@ class Calibration:
         import arviz_plots
 
         options = {"visuals": {"title": {"parse_math": False}}} | options  # Labels may be a user's text.
+        options.setdefault("figure_kwargs", {"layout": "constrained"})  # Or titles run into the row above.
         return arviz_plots.plot_ecdf_pit(self.idata, **options)
 
     def __str__(self) -> str:
