@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bayeszoo.analytic.core.errors import InputError
-from bayeszoo.analytic.core.numbers import as_array, as_numbers, require, unwrap
+from bayeszoo.analytic.core.numbers import as_array, as_numbers, has_finite_squares, require, unwrap
 from bayeszoo.analytic.core.types import Array
 
 _NO_Y: Any = "no_validation"
@@ -93,7 +93,7 @@ def _needs_no_work(estimator: Any, X: Any, y: Any, options: dict[str, Any]) -> b
 
 
 def _is_sound(values: Array) -> bool:
-    return values.dtype.kind in "biuU" or (values.dtype.kind == "f" and np.isfinite(np.vdot(values, values)))
+    return values.dtype.kind in "biuU" or (values.dtype.kind == "f" and has_finite_squares(values))
 
 
 def _holds_times(X: Any) -> bool:

@@ -1,5 +1,6 @@
 """Turning whatever a user passes into finite float64 arrays, or saying what is wrong with it."""
 
+import math
 import numbers
 from collections.abc import Hashable
 from decimal import Decimal
@@ -11,6 +12,9 @@ from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array, Real
 
 type Names = tuple[Hashable, ...]
+
+# BLAS shares a longer dot product among threads, which then spin and take cores from the work that follows.
+_UNTHREADED_CELLS = 8192
 
 
 class Named(NamedTuple):
@@ -61,13 +65,24 @@ def as_numbers(argument: str, values: Any) -> Named:
         array = array.astype(np.float64, copy=False)
     except OverflowError:
         raise InputError(f"{argument}: a value is too large for float64") from None
-    if may_be_infinite:
-        flat = array.ravel(order="K")
-        with np.errstate(all="ignore"):
-            # One BLAS pass clears nearly all data; the slow search runs only if it cannot.
-            if not np.isfinite(flat @ flat):
-                require(argument, np.isfinite(array), array, "a finite number", names)
+    if may_be_infinite and not has_finite_squares(array):
+        require(argument, np.isfinite(array), array, "a finite number", names)
     return Named(array, names)
+
+
+def sum_of_squares(values: Array) -> Real:
+    """Return the sum of the squares of all cells, in the calling thread."""
+    flat = values.ravel(order="K")
+    if len(flat) <= _UNTHREADED_CELLS:
+        return np.vdot(flat, flat)
+    pieces = flat[len(flat) % _UNTHREADED_CELLS :].reshape(-1, _UNTHREADED_CELLS)
+    return np.vecdot(pieces, pieces).sum() + sum_of_squares(flat[: len(flat) % _UNTHREADED_CELLS])
+
+
+def has_finite_squares(values: Array) -> bool:
+    """Say whether the sum of squares is finite: one quick pass that clears nearly all data of NaN and inf."""
+    with np.errstate(all="ignore"):
+        return math.isfinite(sum_of_squares(values))
 
 
 def index_names(values: Any) -> Names | None:

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from bayeszoo.analytic.core.linalg import lift, triangular_root
+from bayeszoo.analytic.core.numbers import sum_of_squares
 from bayeszoo.analytic.core.special import share
 from bayeszoo.analytic.core.types import Array, Real
 
@@ -101,7 +102,7 @@ class Together(Pool):
         deviation = x - centre
         # The deviations sum to little, so they can do without the slower, pairwise sum.
         correction = np.einsum("i->", deviation) / self.rows
-        return centre + correction, np.maximum(deviation @ deviation - self.rows * correction**2, 0.0)
+        return centre + correction, np.maximum(sum_of_squares(deviation) - self.rows * correction**2, 0.0)
 
     def rough_mean(self, values: Array) -> Real:
         """Return the mean of an evenly spaced sample, which saves a pass."""

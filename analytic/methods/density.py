@@ -12,12 +12,11 @@ from bayeszoo.analytic.core.types import Array
 
 def require_spread(X: Array, remedy: str) -> None:
     """Refuse a feature that does not vary, and so suggests no scale."""
-    constant = np.flatnonzero((X[0] == X).all(axis=0))
-    if len(constant):
-        column = constant[0]
-        raise InputError(
-            f"X: column {column} is {X[0, column]:g} in all of n_samples={len(X)} rows; {remedy}"
-        )
+    for column in np.flatnonzero(X[0] == X[-1]):
+        if (X[:, column] == X[0, column]).all():
+            raise InputError(
+                f"X: column {column} is {X[0, column]:g} in all of n_samples={len(X)} rows; {remedy}"
+            )
 
 
 class Density(DensityMixin, BaseEstimator):  # type: ignore[misc]

@@ -4,19 +4,21 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.optimize import minimize_scalar
 from scipy.spatial import KDTree
 from sklearn.utils.validation import check_is_fitted
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.estimator import validated
+from bayeszoo.analytic.core.linalg import triangular_root
 from bayeszoo.analytic.core.numbers import require
 from bayeszoo.analytic.core.parameters import generator, whole
 from bayeszoo.analytic.core.types import Array, Seed
 from bayeszoo.analytic.methods.arguments import numbers, option
 from bayeszoo.analytic.methods.density import Density, require_spread
-from bayeszoo.analytic.methods.kernel_sums import log_gaussian_sums, log_kernel_sums
+from bayeszoo.analytic.methods.gaussian_sums import log_gaussian_sums
+from bayeszoo.analytic.methods.kernel_sums import log_kernel_sums
+from bayeszoo.analytic.methods.standard_units import centred
 
 MAX_LEAVE_ONE_OUT_ROWS = 20_000
 
@@ -52,7 +54,7 @@ class KernelDensity(Density):
         if not callable(self.kernel):
             option("kernel", self.kernel, ("gaussian", "cube"))
         self._points = X = validated(self, X).copy()
-        self._centre = np.median(X, axis=0)
+        self._centre = np.median(X[:: 1 + len(X) // 1000], axis=0)
         # The kernel is stretched by this lower-triangular matrix.
         root = self._root_by_rule(X) if isinstance(self.bandwidth, str) else self._given_root(X.shape[1])
         if isinstance(self.bandwidth, str) and self.bandwidth == "leave-one-out":
@@ -83,7 +85,8 @@ class KernelDensity(Density):
         return self._log_estimate(X, self._root)
 
     def _whitened(self, X: Array, root: Array) -> Array:
-        u: Array = solve_triangular(root, (X - self._centre).T, lower=True, check_finite=False).T
+        with np.errstate(over="ignore", invalid="ignore"):
+            u: Array = (X - self._centre) @ np.linalg.inv(root.T)
         u[np.isnan(u)] = np.inf  # from a query so far out that it overflowed
         return u
 
@@ -120,17 +123,15 @@ class KernelDensity(Density):
         require_spread(X, "no rule can choose a bandwidth, so give one")
         n, d = X.shape
         factor = (n * (d + 2) / 4 if rule == "silverman" else n) ** (-1 / (d + 4))
-        centred = X - self._centre
-        centred -= centred.mean(axis=0)
-        sd = centred.std(axis=0, ddof=1)
+        root = triangular_root(centred(X)[1]).T / np.sqrt(n - 1)
+        sd = np.hypot.reduce(root, axis=1)
         if self.kernel != "gaussian":
             return np.diag(factor * sd * (np.sqrt(12) if self.kernel == "cube" else 1))
-        root = np.linalg.qr(centred, mode="r").T / np.sqrt(n - 1)
-        if n <= d or (np.abs(np.diag(root)) < 1e-10 * sd).any():
+        if n <= d or (np.diag(root) < 1e-10 * sd).any():
             raise InputError(
                 f"X: its {n} rows span fewer than {d} dimensions; give a number as the bandwidth"
             )
-        return np.asarray(factor * root * np.sign(np.diag(root)))
+        return np.asarray(factor * root)
 
     def _best_multiple(self, root: Array) -> float:
         n, d = self._points.shape

@@ -87,7 +87,7 @@ def fill_weights(block: Array, weights: Array, start: int) -> None:
 
 
 @helper
-def _exp(x: Any) -> Any:
+def exp_of_negative(x: Any) -> Any:
     """Return exp(x) for x <= 0, as 2 ** n exp(r) with |r| <= log(2) / 2."""
     n = nearest_integer(x * (1 / _LOG_2))
     r = x - n * _LOG_2_HIGH - n * _LOG_2_LOW
@@ -120,7 +120,7 @@ def normalise(scores: Array, components: int, weights: Array, size: int) -> Any:
             top = if_less(top, score, score, top)
         mass = repeat(0.0)
         for k in range(components):
-            share = _exp(load(scores, (k, n)) - top)
+            share = exp_of_negative(load(scores, (k, n)) - top)
             store(scores, (k, n), share)
             mass += share
         weight = load(weights, (0, n))

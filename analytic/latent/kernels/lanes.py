@@ -100,6 +100,20 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @_intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """`prefetch(array, (i, n))` asks for the cache line of `array[i, n]`. Any index is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointer = builder.bitcast(_address(context, builder, signature, values)[0], cgutils.voidptr_t)
+        # For reading, into the second-level cache, as data.
+        arguments = [pointer, *map(ir.IntType(32), (0, 2, 1))]
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+
+    return types.void(array, index), emit
+
+
+@_intrinsic
 def load_columns(typing: Any, array: Any, index: Any) -> Any:
     """`load_columns(array, (n, j))` is the four columns of `array[n : n + WIDTH, j : j + 4]`, in float64."""
     result = types.UniTuple(_lanes, 4)
@@ -152,6 +166,14 @@ def total(typing: Any, x: Any) -> Any:
         return _call(builder, "vector.reduce.fadd", double, double(-0.0), x, fastmath=("reassoc",))
 
     return _lanewise(emit, x, result=types.float64)
+
+
+@_intrinsic
+def smallest(typing: Any, x: Any) -> Any:
+    """Return the least of the lanes."""
+    return _lanewise(
+        lambda builder, x: _call(builder, "vector.reduce.fmin", ir.DoubleType(), x), x, result=types.float64
+    )
 
 
 @_intrinsic

@@ -17,10 +17,11 @@ from bayeszoo.analytic.latent.kernels.blocks import (
     padded,
     row_total,
 )
-from bayeszoo.analytic.latent.kernels.lanes import WIDTH, if_less, load, repeat, store, total
+from bayeszoo.analytic.latent.kernels.lanes import WIDTH, if_less, load, prefetch, repeat, store, total
 
 # Up to this many centres times columns, it is quicker to sum every row for every centre than to sort them.
 _MASKED_CELLS = 96
+_CELLS_PER_LINE = 8
 
 
 class Assignment(NamedTuple):
@@ -73,10 +74,13 @@ def spread_seeds(X: Array, weights: Array, count: int, rng: np.random.Generator,
 
 
 @helper
-def _nearest(block: Array, size: int, centres: Array, found: Array) -> None:
+def _nearest(X: Array, start: int, block: Array, size: int, centres: Array, found: Array) -> None:
     """Set `found[0]` to the least squared distance of each row, and `found[1]` to that centre's index."""
     K, D = centres.shape
     for n in range(0, size, WIDTH):
+        # The next block's rows arrive from memory while this one's are worked on.
+        for cell in range(0, WIDTH * D, _CELLS_PER_LINE):
+            prefetch(X, (start + BLOCK + n, cell))
         least, label = repeat(np.inf), repeat(0.0)
         for k in range(0, K, TILE):
             # A short last tile repeats the last centre, which cannot beat itself.
@@ -146,7 +150,7 @@ def _assign(X: Array, weights: Array, centres: Array, labels: Array, counts: Arr
     inertia = 0.0
     for start in range(0, len(X), BLOCK):
         size = fill_block(block, X, start)
-        _nearest(block, size, centres, found)
+        _nearest(X, start, block, size, centres, found)
         for n in range(size):
             labels[np.uint64(start + n)] = np.int32(found[1, n])
         if not len(weights):
