@@ -1,5 +1,6 @@
 """Runs both tests on a subject."""
 
+import gc
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -67,9 +68,15 @@ def judge_chains(
 
 
 def _sample(subject: Subject, **options: object) -> "Chains":
-    # Loading the sampler takes longer than a density test.
-    from bayeszoo.checks.engine.sampling import sample
-
+    # Loading the sampler takes longer than a density test. It makes many objects and no garbage, and
+    # collecting meanwhile would add half as long again.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        from bayeszoo.checks.engine.sampling import sample
+    finally:
+        if was_collecting:
+            gc.enable()
     return sample(subject.model, **options)  # type: ignore[arg-type]
 
 
