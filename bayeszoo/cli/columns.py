@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from bayeszoo.analytic.core.errors import InputError, unknown_name
-from bayeszoo.cli.cells import INITIALS, as_text, folded, is_observation, is_quantity, plain_label, title_hint
+from bayeszoo.cli.cells import INITIALS, folded, is_observation, is_quantity, plain_label, title_hint
 from bayeszoo.cli.files import SEPARATORS, Table
 from bayeszoo.cli.terminal import listed, note
+from bayeszoo.cli.texts import as_text
 
 _ROW_NAMES = re.compile(r"#|id|nr|idx|row ?(names?|number)?|unnamed: 0|index level 0|.* id")
 _SAMPLED_CELLS = 200

@@ -11,12 +11,13 @@ from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.numbers import Names
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.analytic.derived.grouping import Coded, combine
-from bayeszoo.cli.cells import Block, Reader, plain_label, reading_order
+from bayeszoo.cli.cells import plain_label, reading_order
 from bayeszoo.cli.columns import names_of
-from bayeszoo.cli.files import Table, open_table
+from bayeszoo.cli.files import Block, Table, open_table
 from bayeszoo.cli.layout import Layout, for_model
 from bayeszoo.cli.priors import PriorChoice
 from bayeszoo.cli.problem import Request
+from bayeszoo.cli.reader import Reader
 from bayeszoo.cli.terminal import listed
 
 # As many rows as a picture can show.
@@ -118,12 +119,12 @@ class Dataset:
             if argument not in self.layout.columns or not 0 <= row < len(self.rows):
                 raise
             position = error.place[1] - (argument == "X" and self.layout.intercept) if error.place[1:] else 0
-            place = self.reader.place(self.rows[row], self.layout.columns[argument][position])
+            place = self.table.place(self.rows[row], self.layout.columns[argument][position])
             raise InputError(f"{place} {error.problem}") from None
 
     def _arguments(self, block: Block) -> dict[str, Any]:
         if (ones := self.layout.ones) is not None and (block.values[ones] != 1).any():
-            place = self.reader.place(block.rows[np.argmax(block.values[ones] != 1)], ones)
+            place = self.table.place(block.rows[np.argmax(block.values[ones] != 1)], ones)
             raise InputError(
                 f"{place} is not 1, as the cells above it are. Say --intercept or --no-intercept."
             )

@@ -1,4 +1,4 @@
-"""Files as numbered rows of cells. Arrow and openpyxl decode and split; `cells` judges what they return."""
+"""Files as numbered rows of cells. Arrow and openpyxl decode and split; `reader` judges what they return."""
 
 import csv
 import io
@@ -46,6 +46,21 @@ class Rows(NamedTuple):
     done: float
     ragged: Sequence[tuple[int, int]] = ()
 
+    def kept(self, keep: Array) -> "Rows":
+        """Return the rows that a mask keeps."""
+        return self._replace(numbers=self.numbers[keep], cells=self.cells.filter(pa.array(keep)))
+
+
+class Block(NamedTuple):
+    """Observations: the rows' numbers in the file, and each column's numbers or codes of labels."""
+
+    rows: Array
+    values: dict[int, Array]
+
+    def take(self, index: slice | Array) -> "Block":
+        """Return some of the rows."""
+        return Block(self.rows[index], {column: values[index] for column, values in self.values.items()})
+
 
 class Table(ABC):
     """A file that can be read any number of times, a block of rows at a time."""
@@ -58,6 +73,10 @@ class Table(ABC):
 
     def __init__(self, path: Path, title: str, reading: Reading) -> None:
         self.path, self.title, self.reading = path, title, reading
+
+    def place(self, row: int, column: int) -> str:
+        """Return the words that name a cell."""
+        return f"{self.title}: row {row}, column {self.names[column] or column + 1!r:.60}"
 
     @abstractmethod
     def blocks(self) -> Iterator[Rows]:
