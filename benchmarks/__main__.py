@@ -18,7 +18,7 @@ def duration(seconds: float) -> str:
 
 
 def memory(*sides: Measurement) -> str:
-    return " / ".join("–" if side.megabytes is None else f"{side.megabytes:.1f}" for side in sides)
+    return " / ".join(f"{side.megabytes:.{0 if side.megabytes >= 10 else 1}f}" for side in sides)
 
 
 def answers(job: Job, ours: Measurement, peer: Measurement) -> tuple[str, bool]:
@@ -41,7 +41,12 @@ def run(job: Job) -> tuple[tuple[str, ...], bool]:
     ratio = peer.seconds / ours.seconds
     target = "" if job.target is None else f"{job.target:g}" + ("" if ratio >= job.target else ", missed")
     comparison, agree = answers(job, ours, peer)
-    times = duration(ours.seconds), job.peer_name, duration(peer.seconds), f"{ratio:.1f}"
+    times = (
+        duration(ours.seconds),
+        job.peer_name,
+        duration(peer.seconds),
+        f"{ratio:.{1 if ratio >= 1 else 2}f}",
+    )
     return (job.name, job.size, *times, target, memory(ours, peer), comparison), agree
 
 
