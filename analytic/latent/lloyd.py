@@ -43,11 +43,10 @@ class LloydSteps:
 
     def starts(self, count: int, rng: np.random.Generator) -> Iterator[Array]:
         """Yield starting centres."""
-        for _ in range(count):
-            if self.init == "random":
-                yield self.rows[random_rows(self.weights, self.n_clusters, rng)]
-            else:
-                yield spread_seeds(self.rows, self.weights, self.n_clusters, rng, greedy=True)
+        if self.init == "random":
+            yield from (self.rows[random_rows(self.weights, self.n_clusters, rng)] for _ in range(count))
+        else:
+            yield from spread_seeds(self.rows, self.weights, self.n_clusters, rng, greedy=True, starts=count)
 
     def on(self, rows: Array, weights: Array) -> "LloydSteps":
         """Return the same steps on other rows."""

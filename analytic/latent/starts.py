@@ -218,7 +218,7 @@ def _short_k_means(
     rows: Array, weights: Array, count: int, steps: int, rng: np.random.Generator, greedy: bool
 ) -> Assignment:
     lloyd = LloydSteps(rows, weights, count)
-    assignment = assign(rows, weights, spread_seeds(rows, weights, count, rng, greedy=greedy))
+    assignment = assign(rows, weights, spread_seeds(rows, weights, count, rng, greedy=greedy)[0])
     for _ in range(steps):
         assignment = assign(rows, weights, lloyd.m_step(assignment))
     return assignment

@@ -114,4 +114,4 @@ def test_seeds_are_drawn_in_proportion_to_weighted_squared_distance(n, trials):
         best = np.argmin(options @ weights)
         expected.append(X[picks[best]])
         cost, distances = weights * options[best], options[best]
-    assert_allclose(spread_seeds(X, weights, 4, np.random.default_rng(1), greedy=trials > 1), expected)
+    assert_allclose(spread_seeds(X, weights, 4, np.random.default_rng(1), greedy=trials > 1)[0], expected)

@@ -162,3 +162,12 @@ def test_labelled_outcomes_read_alike_from_any_kind_of_column(dtype):
             die.update(pd.Series(["red", "red", bad], dtype=dtype))
     with pytest.raises(bz.InputError, match="lists"):
         die.update(pd.Series([["red"], "red"]))
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("row", [0, 3615, 3616, 11_808, 19_999])
+def test_a_bad_value_is_found_anywhere_in_a_long_column(row, bad):
+    x = np.ones(20_000)
+    x[row] = bad
+    with pytest.raises(bz.InputError, match=f"row {row} is"):
+        bz.NormalGamma(0, 1, 2, 2).update(x)

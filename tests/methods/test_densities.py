@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import stats
+from scipy import special, stats
 from scipy.integrate import trapezoid
 from sklearn import neighbors
 
@@ -142,6 +142,16 @@ def test_leave_one_out_is_refitting_and_its_bandwidth_is_the_best(kernel):
     others = [fixed.set_params(bandwidth=h).fit(X).leave_one_out().sum() for h in np.geomspace(0.02, 20, 100)]
     # The cube's score is jagged, so its search is only as good as its grid.
     assert sum(refitted) >= max(others) - (1 if kernel == "cube" else 1e-6)
+
+
+@pytest.mark.parametrize("width", [1e-3, 0.04, 5.0])
+@pytest.mark.parametrize(("n", "d"), [(2, 1), (17, 3), (240, 1), (241, 5), (700, 2)])
+def test_gaussian_sums_are_the_plain_sums_for_near_and_far_neighbours(n, d, width):
+    X = correlated(n, d)
+    terms = stats.norm.logpdf(X[:, None] - X, scale=width).sum(axis=2)
+    np.fill_diagonal(terms, -np.inf)
+    expected = special.logsumexp(terms, axis=1) - np.log(n - 1)
+    assert_allclose(bz.KernelDensity(bandwidth=width).fit(X).leave_one_out(), expected, rtol=1e-10)
 
 
 def test_leave_one_out_skips_the_right_point_in_every_block():

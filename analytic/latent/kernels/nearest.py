@@ -66,11 +66,17 @@ def _work(X: Array, centres: Array) -> int:
     return 2 * len(X) * (centres.size + 20) + 8 * X.size
 
 
-def spread_seeds(X: Array, weights: Array, count: int, rng: np.random.Generator, *, greedy: bool) -> Array:
-    """Return rows chosen by k-means++; if `greedy`, each is the best of a few draws."""
-    trials = 2 + int(math.log(count)) if greedy else 1
-    seeds: Array = _spread_seeds(X, weights, rng.random((count, trials)))
-    return seeds
+def spread_seeds(
+    X: Array, weights: Array, count: int, rng: np.random.Generator, *, greedy: bool, starts: int = 1
+) -> list[Array]:
+    """Return, for each start, `count` rows chosen by k-means++; if `greedy`, each the best of a few draws."""
+    uniforms = rng.random((starts, count, 2 + int(math.log(count)) if greedy else 1))
+    parts = in_parts(
+        lambda some: [_spread_seeds(X, weights, own) for own in uniforms[some]],
+        starts,
+        X.size * uniforms.size,
+    )
+    return [seeds for part in parts for seeds in part]
 
 
 @helper
