@@ -22,6 +22,8 @@ from bayeszoo.cli.priors import PriorChoice, row_of
 from bayeszoo.cli.terminal import counted, listed, note
 
 INTERCEPT = "intercept"
+# A saved posterior does not record whether these were given, and leaving one out changes what it means.
+_WITHOUT = {"exposure": "each row has an exposure of 1", "censored": "no row is censored"}
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,8 @@ def _known_columns(
                 raise InputError(
                     f"{choice.entry.name} needs --{argument}: a column, or one number for all rows"
                 )
+            if choice.kind == "saved" and argument in accepted and argument in _WITHOUT:
+                note(f"{_WITHOUT[argument]}; if the saved posterior had --{argument}, give it again")
         elif argument not in accepted and (argument != "weights" or choice.mixing is not None):
             raise InputError(f"{choice.entry.name} takes no --{argument}")
         elif re.fullmatch(r"-?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text) and not named.matching(table, text):

@@ -8,6 +8,7 @@ from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.cli.terminal import note
 
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+_NOT_CSV = (".xlsx", ".xls", ".parquet", ".tsv", ".json", ".gz")
 
 
 def require_writable(source: str | None, **paths: Path | None) -> None:
@@ -24,6 +25,8 @@ def require_writable(source: str | None, **paths: Path | None) -> None:
             raise InputError(f"--{option} {path} would overwrite {used[path.resolve()]}")
         if option == "plot" and path.suffix.lower() not in _PICTURES:
             raise InputError(f"--plot {path}: expected a name that ends in one of {', '.join(_PICTURES)}")
+        if option == "assignments" and path.suffix.lower() in _NOT_CSV:
+            raise InputError(f"--assignments {path}: the file is plain CSV, so end its name in .csv")
         used[path.resolve()] = f"the file of --{option}"
 
 

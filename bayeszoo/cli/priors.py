@@ -43,7 +43,8 @@ class PriorChoice:
         try:
             prior = getattr(self.model, self.kind or "reference")(**known, **self.values)
         except InputError as error:
-            raise InputError(f"{error}. {usage(self.entry)}") from None
+            problem = str(error).replace("flat()", "--prior flat")
+            raise InputError(f"{problem}. {usage(self.entry)}") from None
         if not self.kind:
             shown = f", {prior!r}" if prior.is_proper else ", which is improper"
             note(f"no prior was given, so this uses the reference prior{shown}; choose your own with --prior")
@@ -134,4 +135,4 @@ def from_saved(entry: Entry, saved: Any, path: object) -> PriorChoice:
     if type(row) is not entry.model:
         held = entry_of(row).name if isinstance(row, bz.Conjugate) else type(row).__name__
         raise InputError(f"{path} holds a {held} posterior, so it cannot be continued as {entry.name}")
-    return PriorChoice(entry, entry.model, {}, row)
+    return PriorChoice(entry, entry.model, {}, row, "saved")

@@ -51,7 +51,7 @@ def run(
         "model": entry.name,
         "rows": data.reader.used,
         "skipped": data.reader.skipped,
-        "prior_kind": "saved" if start else "given" if choice.given else choice.kind or "reference",
+        "prior_kind": choice.kind or ("given" if choice.given else "reference"),
         "prior": prior.hyperparameters,
         "constants": prior.constants,
         "labels": prior.labels,

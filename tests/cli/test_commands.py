@@ -185,6 +185,27 @@ def test_a_saved_posterior_finds_its_columns_in_any_order(run):
     assert_same(outcome.json["posterior"], bz.load("post.json").update([[1, 1, 5]], [4]))
 
 
+@pytest.mark.parametrize(
+    ("model", "option"), [("gamma-poisson", "--exposure"), ("gamma-exponential", "--censored")]
+)
+def test_continuing_without_an_option_that_is_not_saved_is_noted(run, model, option):
+    command = f"update {model} data.csv --column x"
+    assert option not in run(f"{command} --save post.json", "x,known\n3,1\n5,1\n").err
+    assert f"had {option}, give it again" in run(f"{command} --from post.json").err
+    assert option not in run(f"{command} --from post.json {option} known").err
+
+
+def test_the_flat_prior_is_offered_as_it_is_typed(run):
+    assert "use --prior flat" in run("update beta-shapes data.csv", "x\n0.2\n0.5\n0.6\n").error
+    assert run("update beta-shapes data.csv --prior flat --json").json["prior_kind"] == "flat"
+
+
+def test_assignments_are_not_written_under_the_name_of_another_format(run):
+    command = "fit k-means data.csv --components 2 --assignments clusters.xlsx"
+    assert "end its name in .csv" in run(command, "x\n1\n2\n8\n9\n").error
+    assert not Path("clusters.xlsx").exists()
+
+
 def test_a_failed_command_leaves_old_files_whole(run, monkeypatch):
     run("update beta-bernoulli data.csv --save post.json", AB)
     before = Path("post.json").read_bytes()
