@@ -48,6 +48,8 @@ class Numerals:
         columns = [c for c in self.numeric if has(rows.cells[c], ".", ",")]
         if self.table.separator != ";" and not any(has(rows.cells[c], ",") for c in columns):
             self._mark = "." if columns else ""
+            for column in columns:
+                self._note_points_like_thousands(rows, column)
             return
         if not columns:
             return
@@ -71,8 +73,22 @@ class Numerals:
         if self._mark == "," or (self._mark and not (point != comma).any()):
             self._notes["mark"] = f"took {self._mark!r} for the decimal mark; --decimal says otherwise"
 
+    def _note_points_like_thousands(self, rows: Rows, column: int) -> None:
+        """Note 1.250 beside 950: a format with three decimals would have written 950.000."""
+        text = tidied(rows.cells[column].drop_null())
+        whole, padded = matches(text, r"^[+-]?\d{1,3}$"), matches(text, r"\.\d\d0$")
+        if whole.any() and padded.any() and matches(text, NUMBER[","]).all():
+            cell, name = text[int(np.argmax(padded))].as_py(), self.table.names[column]
+            self._notes["mark"] = (
+                f"took the point of {cell!r} in the column {name!r} for the decimal mark; "
+                "if it sets off thousands, give --decimal comma"
+            )
+
     def _numbers(self, rows: Rows, column: int) -> Array:
         cells, mark = rows.cells[column], self._mark or "."
+        if pa.types.is_duration(cells.type):
+            name, unit = self.table.names[column], cells.type.unit
+            self._notes[f"unit {column}"] = f"read the durations of {name!r} in their stored unit, {unit!r}"
         if is_text(cells):
             cells = as_text(cells)
             if mark == "," and not has(cells, "."):

@@ -99,12 +99,31 @@ class Reader:
                     1, number, f"{self.table.title}: {found}; expected {len(self.table.names)}"
                 )
             if len((rows := self._without_empty_rows(rows)).numbers):
+                self._note_rows_in_a_cell(rows)
                 self._gaps += rows.numbers[-1] - (last_row or rows.numbers[0] - 1) - len(rows.numbers)
                 if held:
                     yield held, False
                 held, last_row = rows, rows.numbers[-1]
         if held:
             yield held, True
+
+    def _note_rows_in_a_cell(self, rows: Rows) -> None:
+        """Note a cell whose lines are as wide as rows. Two stray quotation marks make one, in valid CSV."""
+        if not self.table.separator or "quotes" in self._notes:
+            return
+        for column, cells in enumerate(rows.cells.columns):
+            if not has(cells, "\n", "\r"):
+                continue
+            breaks = pc.count_substring_regex(cells, r"[\r\n]+")
+            needed = pc.multiply(breaks, len(self.table.names) - 1)
+            fits = mask(pc.equal(pc.count_substring(cells, self.table.separator), needed))
+            if (found := fits & mask(pc.greater(breaks, 0))).any():
+                at = int(np.argmax(found))
+                self._notes["quotes"] = (
+                    f"{self.table.place(rows.numbers[at], column)} has {breaks[at].as_py() + 1:,} lines that "
+                    "look like rows, but count as one cell. If they are rows, remove its quotation mark."
+                )
+                return
 
     def _without_empty_rows(self, rows: Rows) -> Rows:
         if isinstance(self.table, ParquetTable) or not len(rows.numbers):
@@ -175,6 +194,8 @@ class Reader:
                 note(
                     f"{listed(found)} in the column {name!r} may mean a missing value, but counts as a label"
                 )
+            if self.table.header_row and name in labels.codes:
+                note(f"{name!r} in the column {name!r} may be a repeated header, but counts as a label")
             if pair := labels.lookalikes():
                 note(
                     f"{pair[0]!r} and {pair[1]!r} in the column {name!r} look alike, but count as two labels"

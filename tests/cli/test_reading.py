@@ -134,6 +134,22 @@ def test_a_comma_before_three_digits_is_not_guessed(run, text):
     assert_read(run(f"{UPDATE} --decimal comma"), [950, 1.25, 3.5])
 
 
+def test_points_that_may_set_off_thousands_are_noted(run):
+    outcome = run(UPDATE, "x\n950\n1.250\n3.512\n")
+    assert_read(outcome, [950, 1.25, 3.512])
+    assert "the point of '1.250' in the column 'x'" in outcome.err
+    assert_read(run(f"{UPDATE} --decimal comma"), [950, 1250, 3512])
+    for plain in ["x\n9.000\n1.250\n3.512\n", "x\n9\n1.251\n3.512\n", "x\n9\n1.250\n3.5\n"]:
+        assert "thousands" not in run(UPDATE, plain).err
+
+
+def test_the_unit_of_a_duration_is_noted(run):
+    pq.write_table(pa.table({"x": pa.array([1000, 2000, 9000], pa.duration("ms"))}), "data.parquet")
+    outcome = run("update normal-gamma data.parquet --json")
+    assert_read(outcome, [1000, 2000, 9000])
+    assert "durations of 'x' in their stored unit, 'ms'" in outcome.err
+
+
 def test_three_decimals_throughout_a_semicolon_file_are_decimals(run):
     outcome = run(UPDATE, "g;x\na;1,250\nb;3,500\nc;2,125\n")
     assert_read(outcome, [1.25, 3.5, 2.125])
@@ -173,6 +189,33 @@ def test_a_row_of_another_width_is_refused_or_counted(run, row, number):
 def test_an_open_quote_swallows_no_rows(run, row):
     error = run(f"{UPDATE} --column x --skip-bad", with_row(MANY, 4, row)).error
     assert "row 4 opens a quotation mark" in error
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'x,remark\n1,"big\n2,small\n4,"fine"\n9,good\n',
+        'remark,x\n",4\nsmall,2\n",1\ngood,9\n',
+    ],
+    ids=["unclosed", "ditto marks"],
+)
+def test_rows_between_two_stray_quotes_are_noted(run, text, end):
+    outcome = run(f"{UPDATE} --column x", text.replace("\n", end))
+    assert_read(outcome, [1, 9])
+    assert "row 2, column 'remark' has 3 lines that look like rows" in outcome.err
+
+
+def test_lines_of_prose_in_a_cell_need_no_note(run):
+    outcome = run(f"{UPDATE} --column x", MANY.replace("b,", '"one, two\nthree",'))
+    assert_read(outcome)
+    assert "look like rows" not in outcome.err
+
+
+def test_a_repeated_header_among_labels_is_noted(run):
+    command = "update dirichlet-categorical data.csv --column colour"
+    assert "may be a repeated header" in run(command, "colour\nred\nblue\ncolour\nred\n").err
+    assert "repeated header" not in run(command, "colour\nred\nblue\nred\n").err
 
 
 def test_a_line_break_in_a_cell_is_not_a_row(run):
