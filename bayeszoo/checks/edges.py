@@ -37,7 +37,7 @@ class _Line:
         moved[0, *self.index] = x
         try:
             return float(log_density({**self.base, self.name: moved})[0])
-        except (ArithmeticError, IndexError, ValueError):
+        except (ArithmeticError, AssertionError, LookupError, ValueError):
             return np.nan
 
     def past_edge(self, joint: JointDensity, inside: float, outside: float) -> float | None:

@@ -10,7 +10,7 @@ from bayeszoo.analytic.core import parameters
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array, Seed, Values
 from bayeszoo.checks.density import POINTS, DensityResult, JointDensity, density_test
-from bayeszoo.checks.edges import edge_test
+from bayeszoo.checks.edges import MOST_ELEMENTS, edge_test
 from bayeszoo.checks.mcmc import FALSE_ALARM_RATE, Series, mcmc_test
 from bayeszoo.checks.report import Report
 from bayeszoo.checks.subject import Subject, is_circular, unwrapped
@@ -88,7 +88,9 @@ def _density(subject: Subject, chains: "Chains | None", rng: np.random.Generator
         # The claim's own draws alone would miss a support that is too narrow.
         visited = _flattened((chains or _sample(subject, draws=100, tune=200, chains=2, seed=rng)).draws)
         chosen = rng.integers(len(next(iter(visited.values()))), size=POINTS)
-        points = {rv.name: visited[rv.name][chosen] for rv in subject.model.free_RVs}
+        free = {rv.name: visited[rv.name] for rv in subject.model.free_RVs}
+        chosen = np.concatenate([chosen, _outermost(free)])
+        points = {name: x[chosen] for name, x in free.items()}
         if subject.draw is not None:
             own = subject.draw(POINTS // 2, rng)
             points = {name: np.concatenate([x, own[name]]) for name, x in points.items()}
@@ -108,6 +110,13 @@ def _density(subject: Subject, chains: "Chains | None", rng: np.random.Generator
     if result.verdict == "pass" and subject.log_evidence is None:
         return edge_test(subject.model, joint, claim, points, normalised=subject.draw is not None) or result
     return result
+
+
+def _outermost(draws: Values) -> Array:
+    """Return the draws at which elements are least and greatest: random ones seldom lie in a tail."""
+    each = max(MOST_ELEMENTS // len(draws), 1)
+    columns = np.hstack([x.reshape(len(x), -1)[:, :each] for x in draws.values()])
+    return np.union1d(columns.argmin(axis=0), columns.argmax(axis=0))
 
 
 def _flattened(draws: Values) -> dict[str, Array]:

@@ -30,7 +30,11 @@ class Marginal:
             ) from error
         if one.dtype.kind == "f" and np.dtype(dtype).kind != "f" and np.any(one != np.round(one)):
             raise InputError(f"{name} is discrete, but the claim for it is continuous")
-        self._elementwise = np.shape(density) == shape
+        # SciPy's multivariate laws of one dimension look scalar, but have no quantiles.
+        has_quantiles = hasattr(claim, "ppf") or hasattr(claim, "icdf")
+        self._elementwise = np.shape(density) == shape and has_quantiles
+        if not self._elementwise and one.size != np.prod(shape):
+            raise InputError(f"the claim for {name} draws values of shape {one.shape}; expected {shape}")
         # A multivariate law, or the law of a single number, is the variable's whole distribution.
         self.joint = not self._elementwise or int(np.prod(shape)) == 1
 

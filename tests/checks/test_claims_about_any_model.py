@@ -165,6 +165,35 @@ def test_a_kernel_must_end_where_the_model_does_unless_the_priors_range_is_under
     assert bz.check_model(model_of(build), kernel, mcmc=False).verdict == verdict
 
 
+def test_a_kernel_may_raise_outside_its_domain():
+    def positive(s):
+        assert s > 0
+        return -3 * s
+
+    table = {0: math.log(0.3), 1: math.log(0.7)}
+    assert bz.check_model(model_of(lambda: pm.Exponential("s", 3)), positive, mcmc=False).verdict == "pass"
+    flip = model_of(lambda: pm.Bernoulli("k", 0.7))
+    assert bz.check_model(flip, lambda k: table[k], mcmc=False).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        stats.truncnorm(-np.inf, 2.8),
+        stats.truncnorm(-2.8, np.inf),
+        lambda m: -(m**2) / 2 if abs(m) < 2.8 else -abs(m),
+    ],
+)
+def test_a_claim_that_is_wrong_only_in_a_tail_fails(claim):
+    assert bz.check_model(model_of(lambda: pm.Normal("m")), claim).verdict == "fail"
+
+
+def test_a_multivariate_law_of_one_dimension_is_a_claim_about_a_number():
+    model = model_of(lambda: pm.Normal("m"))
+    assert bz.check_model(model, stats.multivariate_normal(0, 1)).verdict == "pass"
+    assert bz.check_model(model, stats.multivariate_normal(0, 1.01), mcmc=False).verdict == "fail"
+
+
 def test_a_transform_that_bounds_an_unknown_bounds_its_density():
     transforms = pm.distributions.transforms
     bounded = model_of(lambda: pm.Normal("m", transform=transforms.Interval(-3, None)))
@@ -231,6 +260,7 @@ def test_a_closed_form_is_a_joint_claim_about_a_users_own_model():
         (coin, {"p": stats.beta}, {}, "with its parameters"),
         (coin, {"p": 0.5}, {}, "expected a distribution"),
         (coin, {"p": stats.beta([5, 5], 3)}, {}, r"shape \(\)"),
+        (lambda: pm.Normal("m", shape=(3, 2)), stats.multivariate_normal([0, 0]), {}, r"expected \(3, 2\)"),
         (hidden_count, {"k": stats.norm()}, {}, "discrete"),
         (pair, lambda x, y: 0.0, {}, "take a, b"),
         (pair, lambda a, b: [a, b], {}, "one number"),
