@@ -9,6 +9,7 @@ import numpy as np
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.record import Record
+from bayeszoo.analytic.core.types import Array
 
 
 def call(function: Callable[..., Any], prior: Any, data: Sequence[Any], known: Mapping[str, Any]) -> Any:
@@ -34,6 +35,15 @@ def call(function: Callable[..., Any], prior: Any, data: Sequence[Any], known: M
         with suppress(Exception):
             return given(lambda x: np.asarray(x).tolist())
         raise
+
+
+def natural_dtype(name: str, array: Array) -> Array:
+    """Return simulated data as a formula would expect them: flags as booleans, and counts as integers."""
+    if name == "censored":
+        return array.astype(bool)
+    # A formula may square its data, which must not overflow.
+    is_whole = np.array_equal(array, array.round()) and (np.abs(array) < 2**24).all()
+    return array.astype(np.int64) if is_whole and name not in ("X", "y") else array
 
 
 def hyperparameters(prior: Any, result: Any) -> Mapping[str, Any]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -139,6 +140,9 @@ def calibrate(
     replicates, rate = parameters.whole("replicates", replicates, 1), parameters.probability("rate", rate)
     if update is not None and twin:
         raise InputError("give either update or twin; one posterior is calibrated at a time")
+    for role, function in {"update": update, "twin": None if twin is True else twin or None}.items():
+        if function is not None and not callable(function):
+            raise InputError(f"{role} is {function!r:.60}; expected a function of the prior and the data")
     prior._require_proper("draws to simulate data from")
     design = Design(prior, n, known, rng)
     if isinstance(prior, Mixture):
@@ -205,7 +209,17 @@ def _by_mcmc(
 
 
 def _log_likelihood(prior: Any, values: Values, case: Simulated) -> Array:
-    total: Array = prior.log_likelihood(values, *case.data, **case.known).sum(axis=-1)
+    """Return it for each draw. An approximation may draw a negative rate, which explains no data."""
+    try:
+        total: Array = prior.log_likelihood(values, *case.data, **case.known).sum(axis=-1)
+    except InputError:
+        total = np.full(RANKED + 1, -np.inf)
+        for i in range(len(total)):
+            with suppress(InputError):
+                draw = {name: x[i] for name, x in values.items()}
+                total[i] = prior.log_likelihood(draw, *case.data, **case.known).sum()
+        if total[0] == -np.inf:  # The truth is always possible, so the draws were not at fault.
+            raise
     return total
 
 

@@ -14,6 +14,7 @@ from bayeszoo.analytic.core.numbers import require, require_counts
 from bayeszoo.analytic.core.types import Array, Values
 from bayeszoo.analytic.latent.mixture.model import Mixture
 from bayeszoo.catalogue import entry_of
+from bayeszoo.checks.answers import natural_dtype
 
 
 class Simulated(NamedTuple):
@@ -84,6 +85,7 @@ class Design:
                 arrays = {**self.rows.arrays, **prior._simulate(self.rows, truth, rng)}
         except ValueError as error:  # NumPy refuses, say, more draws than the population holds.
             raise InputError(f"{prior!r} cannot produce these {len(self.rows)} rows: {error}") from error
+        arrays = {name: natural_dtype(name, np.asarray(array, float)) for name, array in arrays.items()}
         if "category" in prior.labels and arrays["x"].ndim == 1:
             arrays["x"] = np.array(prior.labels["category"], dtype=object)[arrays["x"].astype(int)]
         data = tuple(arrays.pop(name) for name in ("X", prior.observed) if name in arrays)

@@ -69,6 +69,8 @@ def test_labels_reach_a_formula_and_stay_text_in_the_plot():
         (PRIOR, {"n": 0}, "n"),
         (PRIOR, {"update": lambda prior, x: None}, "update's result"),
         (PRIOR, {"twin": lambda prior, x: pm.Model()}, "a variable named"),
+        (PRIOR, {"update": PRIOR}, "expected a function"),
+        (PRIOR, {"twin": pm.Model()}, "expected a function"),
         (PRIOR, {"update": bz.NormalGamma.update, "twin": True}, "either"),
     ],
 )
@@ -93,6 +95,20 @@ def test_a_formula_may_answer_in_any_form_and_need_not_take_optional_data(form):
         return bz.calibrate(bz.GammaPoisson(2, 1), replicates=60, update=update).verdict
 
     assert (verdict(1), verdict(2)) == ("pass", "fail")
+
+
+def test_categories_reach_a_formula_as_integers():
+    def update(prior, x):
+        return prior.alpha + np.bincount(x, minlength=3)
+
+    prior = bz.DirichletCategorical([1, 2, 3])
+    assert bz.check_formula(prior, update).verdict == "pass"
+    assert bz.calibrate(prior, update=update).verdict == "pass"
+
+
+def test_an_answer_that_draws_impossible_values_gets_a_verdict():
+    result = bz.calibrate(bz.GammaPoisson(2, 3), replicates=40, update=lambda _, x: stats.norm(x.mean(), 2))
+    assert result.verdict == "fail"
 
 
 class Rayleigh(bz.OneParameterFamily):

@@ -13,7 +13,7 @@ from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.model import Conjugate
 from bayeszoo.analytic.core.types import Array
 from bayeszoo.catalogue import entry_of
-from bayeszoo.checks.answers import call
+from bayeszoo.checks.answers import call, natural_dtype
 
 SIZES = (1, 2, 3, 5, 8, 13)
 _LARGEST_VALUE = 200
@@ -144,7 +144,5 @@ def _value(like: Conjugate[Any], name: str, rng: np.random.Generator) -> Any:
 
 def _plain(name: str, array: Array) -> Array:
     """Round an array as a person would write it, with the dtype that a formula would expect."""
-    if name == "censored":
-        return array.astype(bool)
-    is_whole = np.array_equal(array, array.round()) and np.isfinite(array).all() and name not in ("X", "y")
-    return array.astype(np.int64) if is_whole else array.round(2)
+    array = natural_dtype(name, array)
+    return array.round(2) if array.dtype.kind == "f" else array
