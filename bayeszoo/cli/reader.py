@@ -24,7 +24,7 @@ from bayeszoo.cli.cells import (
 from bayeszoo.cli.files import SEPARATORS, Block, ParquetTable, Rows, Table
 from bayeszoo.cli.numerals import Numerals
 from bayeszoo.cli.terminal import counted, listed, note, progress_bar
-from bayeszoo.cli.texts import as_text, distinct, has, mask, matches
+from bayeszoo.cli.texts import as_text, distinct, has, mask, matches, tidied
 from bayeszoo.cli.totals import Totals
 
 _FAILED_FORMULA = re.compile(r"#(N/A|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|NAME\?)")
@@ -148,6 +148,12 @@ class Reader:
         for column, labels in self.labels.items():
             values[column] = labels.read(rows.cells[column])
             good[column] = values[column] >= 0
+            if (
+                self.table.header_row
+                and len(self.table.names) > 1
+                and self.table.names[column] in labels.codes
+            ):
+                good[column] &= ~self._repeats_header(rows)
         block, usable = Block(rows.numbers, values), np.logical_and.reduce(list(good.values()))
         if usable.all():
             return block
@@ -155,6 +161,7 @@ class Reader:
         column = next(column for column in good if not good[column][first])
         text = (as_text(rows.cells[column])[first].as_py() or "").strip()
         expected = "a label" if column in self.labels else self._numerals.expected(column, text)
+        expected = "data, not the header again" if text == self.table.names[column] else expected
         problem = f"is {text!r:.60}; expected {expected}" if text else "is empty"
         self._refuse_or_skip(
             int((~usable).sum()),
@@ -162,6 +169,12 @@ class Reader:
             f"{self.table.place(rows.numbers[first], column)} {problem}",
         )
         return block.take(usable)
+
+    def _repeats_header(self, rows: Rows) -> Array:
+        """Say which rows are the header again, as where files were joined."""
+        named = zip(rows.cells.columns, self.table.names, strict=True)
+        same = [mask(pc.equal(tidied(as_text(cells).fill_null("")), name)) for cells, name in named]
+        return np.asarray(np.logical_and.reduce(same))
 
     def _refuse_or_skip(self, count: int, first_row: int, problem: str) -> None:
         if not self.options.skip_bad:
@@ -194,7 +207,7 @@ class Reader:
                 note(
                     f"{listed(found)} in the column {name!r} may mean a missing value, but counts as a label"
                 )
-            if self.table.header_row and name in labels.codes:
+            if self.table.header_row and len(self.table.names) == 1 and name in labels.codes:
                 note(f"{name!r} in the column {name!r} may be a repeated header, but counts as a label")
             if pair := labels.lookalikes():
                 note(

@@ -15,6 +15,7 @@ _TOTALS = r"(?i)^\W*(?:grand |sub-?)?totals?\W*$"
 # These may also be labels or remarks, so they count only at the end of a table, and if they do not recur.
 _FOOTERS = (
     r"(?i)^\W*(?:(?:\S+ ){1,2}totals?|totals?(?: \S+){1,2}|sum|summe|gesamt|totale|totaal|合計|合计|итого"
+    r"|suma|soma|somma|somme|mittelwert|durchschnitt|moyenne|promedio|média|gemiddelde|平均|среднее"
     r"|mean|average|avg|median|count|all|overall)\W*$"
 )
 _MORE_FOOTERS = (
@@ -31,6 +32,7 @@ class Totals:
     def __init__(self, table: Table, numeric: Sequence[int], notes: dict[str, str]) -> None:
         self.table, self.numeric, self._notes = table, numeric, notes
         self.dropped: list[int] = []
+        self._count = 0
         self._last_cells: dict[int, str | None] = {}
         # Whether the last row alone leaves some column empty, as a row of sums leaves the rows' names.
         self._ends_unnamed = False
@@ -38,6 +40,7 @@ class Totals:
 
     def add(self, block: Block) -> None:
         """Count accepted rows towards the sums that a last row may repeat."""
+        self._count += len(block.rows)
         for column in self.numeric:
             self._sums[column] += _sums(block.values[column])
 
@@ -68,10 +71,16 @@ class Totals:
         return rows.kept(~totals)
 
     def without_sums(self, block: Block) -> Block:
-        """Judge a last row whose numbers are the sums of those above."""
+        """Judge a last row whose numbers are the sums of those above, or two with the sums and means."""
         if self.table.reading.totals == "keep" or self.dropped:
             return block
         for column in self.numeric:
+            if self._ends_in_sum_and_mean(block.values[column], column):
+                place = self.table.place(block.rows[-2], column)
+                self._refuse_or_drop(
+                    f"{place} and the next are the sum and mean of the rest", block.rows[-2:]
+                )
+                return block.take(slice(-2))
             last = block.values[column][-1]
             total, size, nonzero = self._sums[column] + _sums(block.values[column][:-1])
             # Totals of rounded cells are a little off. Where signs cancel, so near a miss would be chance.
@@ -84,6 +93,15 @@ class Totals:
                 return block.take(slice(-1))
             self._notes["sum"] = f"{found}; among so few that may be chance, so it counts (see --totals)"
         return block
+
+    def _ends_in_sum_and_mean(self, values: Array, column: int) -> bool:
+        total, _, nonzero = self._sums[column] + _sums(values[:-2])
+        if len(values) < 2 or nonzero < 3 or total == 0:
+            return False
+        mean, summed = sorted(values[-2:], key=abs)
+        # A mean is often shown to two digits. Both are seldom this near by chance.
+        count = self._count + len(values) - 2
+        return bool(abs(summed / total - 1) <= 2e-3 and abs(mean * count / total - 1) <= 0.05)
 
     def _refuse_or_drop(self, found: str, rows: Array) -> None:
         if self.table.reading.totals != "drop":

@@ -445,3 +445,24 @@ def test_a_date_in_a_workbook_continues_the_group_of_the_same_date_in_text(run):
     assert outcome.json["posterior"] == {"2024-01-02": {"a": 2.5, "b": 0.5}}
     assert "'day', and goes on with 'date'" in outcome.err
     assert "'x', and goes on with 'y'" in outcome.err
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [",61.5\n,12.3\n", ",12\n,61.5\n", "Suma,61.5\nPromedio,12.3\n", "Mittelwert,12.3\n"],
+)
+def test_a_sum_beside_a_mean_is_not_two_observations(run, ending):
+    rows = "plant,height\na,10.5\nb,14\nc,11\nd,13.5\ne,12.5\n"
+    clean = run("update normal-gamma data.csv --column height --json", rows).json
+    assert "--totals" in run("update normal-gamma data.csv --column height", rows + ending).error
+    dropped = run("update normal-gamma data.csv --column height --totals drop --json").json
+    assert dropped["summary"] == clean["summary"]
+
+
+def test_the_header_of_a_joined_file_is_not_an_outcome(run):
+    part = "id,arm\n1,arm\n2,leg\n3,leg\n"
+    command = "update dirichlet-categorical data.csv --column arm --json"
+    assert run(command, part).json["rows"] == 3
+    assert "row 5, column 'arm' is 'arm'; expected data, not the header" in run(command, part * 2).error
+    skipping = run(f"{command} --skip-bad", "id,arm\n1,eye\n2,leg\n" * 2).json
+    assert (skipping["rows"], skipping["labels"]["category"]) == (4, ["eye", "leg"])
