@@ -20,6 +20,7 @@ from bayeszoo.plots.curves import Element, Span, Unknown
 _FAINT = 0.02
 _MOST_RIDGES = 9
 _MOST_STEPS = 60
+_HEADROOM = 1.22
 
 
 def densities(
@@ -141,7 +142,7 @@ def finish(ax: Axes, label: str, law: Law, shown: Span, peak: float) -> Axes:
     """Set the limits, labels and legend of a plot of densities."""
     discrete = curves.is_discrete(law)
     ax.set_xlim(shown[0] - discrete / 2, shown[1] + discrete / 2)
-    ax.set_ylim(0, 1.22 * peak)
+    ax.set_ylim(0, _HEADROOM * peak)
     ax.set_ylabel("probability" if discrete else "density")
     curves.label_axis(ax.xaxis, style.text(label), circular=curves.is_circular(law))
     _legend_above_curves(ax)
@@ -149,13 +150,19 @@ def finish(ax: Axes, label: str, law: Law, shown: Span, peak: float) -> Axes:
 
 
 def _legend_above_curves(ax: Axes) -> None:
-    """Put the legend in one row in the room above the curves, if it fits there."""
+    """Put the legend above the curves: in one row if it fits, or else in a column with more room."""
     labels = ax.get_legend_handles_labels()[1]
     points = 72 * ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
     size = min(9.0, points / (0.5 * sum(len(label) + 5 for label in labels) or 1))
     row = {"loc": "upper center", "ncols": len(labels), "fontsize": size, "borderaxespad": 0}
     tight = {"handlelength": 1.3, "handletextpad": 0.4, "columnspacing": 0.8}
-    style.legend(ax, **({**row, **tight} if size > 6.5 else {}))
+    if size > 6.5:
+        style.legend(ax, **row, **tight)
+        return
+    height = 72 * ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi
+    share = min(0.45, (14 * len(labels) + 8) / height)
+    ax.set_ylim(0, ax.get_ylim()[1] * max(1, 1 / (_HEADROOM * (1 - share))))
+    style.legend(ax)
 
 
 def _stages(prior: Model, rows: Data, steps: Sequence[int]) -> dict[int, Model]:

@@ -214,3 +214,12 @@ def test_a_forest_of_many_groups_is_sorted_and_says_which_lack_data(ax):
 def test_bad_input_is_named(plot, message):
     with pytest.raises(bz.InputError, match=message):
         plot()
+
+
+@pytest.mark.parametrize("count", [3, 5])
+def test_a_column_of_long_labels_stands_above_the_curves(count):
+    ax = Figure(figsize=(4, 3.5)).add_subplot()
+    arms = {f"variant {k}, with a long name": bz.BetaBernoulli(30 + 3 * k, 70) for k in range(count)}
+    bz.plots.densities(arms, ax=ax).figure.draw_without_rendering()
+    bottom = ax.get_legend().get_window_extent().transformed(ax.transData.inverted()).y0
+    assert bottom > max(np.max(line.get_ydata()) for line in ax.lines)
