@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.harness import Job, Measurement, measure, relative_gap
 
-AREAS = ("conjugate", "em", "mixtures", "methods", "cli", "checks")
+AREAS = ("conjugate", "em", "mixtures", "methods", "tools", "cli", "checks")
 HEADER = ("job", "size", "bayeszoo", "peer", "peer's time", "ratio", "target", "MB, ours / peer's", "answers")
 
 
