@@ -68,8 +68,8 @@ def judge_chains(
 
 
 def _sample(subject: Subject, **options: object) -> "Chains":
-    # Loading the sampler takes longer than a density test. It makes many objects and no garbage, and
-    # collecting meanwhile would add half as long again.
+    # Loading the sampler takes longer than a density test. It makes many objects and no garbage, so
+    # collecting meanwhile is time lost.
     was_collecting = gc.isenabled()
     gc.disable()
     try:

@@ -15,12 +15,7 @@ import pyarrow.compute as pc
 
 from bayeszoo.analytic.core.errors import InputError
 from bayeszoo.analytic.core.types import Array
-from bayeszoo.cli.cells import (
-    folded,
-    is_observation,
-    plain_label,
-    title_hint,
-)
+from bayeszoo.cli.cells import folded, is_observation, plain_label, title_hint
 from bayeszoo.cli.files import SEPARATORS, Block, ParquetTable, Rows, Table
 from bayeszoo.cli.numerals import Numerals
 from bayeszoo.cli.terminal import counted, listed, note, progress_bar
@@ -172,9 +167,12 @@ class Reader:
 
     def _repeats_header(self, rows: Rows) -> Array:
         """Say which rows are the header again, as where files were joined."""
-        named = zip(rows.cells.columns, self.table.names, strict=True)
-        same = [mask(pc.equal(tidied(as_text(cells).fill_null("")), name)) for cells, name in named]
-        return np.asarray(np.logical_and.reduce(same))
+        same = np.ones(len(rows.numbers), dtype=bool)
+        for cells, name in zip(rows.cells.columns, self.table.names, strict=True):
+            same &= mask(pc.equal(tidied(as_text(cells).fill_null("")), name))
+            if not same.any():
+                break
+        return same
 
     def _refuse_or_skip(self, count: int, first_row: int, problem: str) -> None:
         if not self.options.skip_bad:

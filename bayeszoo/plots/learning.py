@@ -20,7 +20,6 @@ from bayeszoo.plots.curves import Element, Span, Unknown
 _FAINT = 0.02
 _MOST_RIDGES = 9
 _MOST_STEPS = 60
-_HEADROOM = 1.22
 
 
 def densities(
@@ -142,14 +141,14 @@ def finish(ax: Axes, label: str, law: Law, shown: Span, peak: float) -> Axes:
     """Set the limits, labels and legend of a plot of densities."""
     discrete = curves.is_discrete(law)
     ax.set_xlim(shown[0] - discrete / 2, shown[1] + discrete / 2)
-    ax.set_ylim(0, _HEADROOM * peak)
+    ax.set_ylim(0, 1.22 * peak)
     ax.set_ylabel("probability" if discrete else "density")
     curves.label_axis(ax.xaxis, style.text(label), circular=curves.is_circular(law))
-    _legend_above_curves(ax)
+    _legend_above_curves(ax, peak)
     return ax
 
 
-def _legend_above_curves(ax: Axes) -> None:
+def _legend_above_curves(ax: Axes, peak: float) -> None:
     """Put the legend above the curves: in one row if it fits, or else in a column with more room."""
     labels = ax.get_legend_handles_labels()[1]
     points = 72 * ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
@@ -161,7 +160,7 @@ def _legend_above_curves(ax: Axes) -> None:
         return
     height = 72 * ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi
     share = min(0.45, (14 * len(labels) + 8) / height)
-    ax.set_ylim(0, ax.get_ylim()[1] * max(1, 1 / (_HEADROOM * (1 - share))))
+    ax.set_ylim(0, max(ax.get_ylim()[1], peak / (1 - share)))
     style.legend(ax)
 
 
