@@ -1,7 +1,5 @@
 """Each command gives what the library gives, with the exit statuses that scripts rely on."""
 
-import json
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,30 +9,8 @@ import pandas as pd
 import pytest
 
 import bayeszoo as bz
-from bayeszoo.catalogue import ENTRIES, MIXTURES, ROWS
-from bayeszoo.cli import priors
-from tests.shared import shared_file
-
-AB = "variant,converted\n" + "A,yes\nA,no\nA,no\nA,no\nB,yes\nB,yes\nB,no\n" * 10
-LINE = "y,x\n1.1,0\n2.9,1\n5.2,2\n6.8,3\n9.3,4\n"
-
-
-def example_file(entry):
-    """Write an entry's example as data.csv, and return the words that read it."""
-    columns, words = {}, []
-    for stem, values in zip("xy", entry.data, strict=False):
-        columns |= {f"{stem}{i}": column for i, column in enumerate(np.reshape(values, (len(values), -1)).T)}
-    for name, values in entry.known.items():
-        columns[f"known {name}"] = values
-        words += [f"--{name}", f"known {name}"]
-    if "y0" in columns:
-        words += ["--target", *(name for name in columns if name.startswith("y"))]
-    pd.DataFrame(columns).to_csv("data.csv", index=False)
-    return [entry.name, "data.csv", *words, "--json"]
-
-
-def prior_words(entry):
-    return ["--prior", *priors.example_words(entry).split()]
+from bayeszoo.catalogue import ENTRIES, ROWS
+from tests.cli.examples import AB, LINE, example_file, prior_words
 
 
 def assert_same(printed, model):
@@ -200,12 +176,6 @@ def test_the_flat_prior_is_offered_as_it_is_typed(run):
     assert run("update beta-shapes data.csv --prior flat --json").json["prior_kind"] == "flat"
 
 
-def test_assignments_are_not_written_under_the_name_of_another_format(run):
-    command = "fit k-means data.csv --components 2 --assignments clusters.xlsx"
-    assert "end its name in .csv" in run(command, "x\n1\n2\n8\n9\n").error
-    assert not Path("clusters.xlsx").exists()
-
-
 def test_a_failed_command_leaves_old_files_whole(run, monkeypatch):
     run("update beta-bernoulli data.csv --save post.json", AB)
     before = Path("post.json").read_bytes()
@@ -281,101 +251,6 @@ def test_a_failed_command_leaves_old_files_whole(run, monkeypatch):
 def test_bad_input_is_one_line_and_status_2(run, command, message):
     assert message in run(command, LINE).error
     assert Path("data.csv").read_text() == LINE
-
-
-@pytest.mark.parametrize(
-    ("method", "name", "options", "key", "value"),
-    [
-        ("gaussian-mixture", "old_faithful", "--components 2", "log_likelihood", -1130.264),
-        ("bernoulli-mixture", "carcinoma", "--components 3", "log_likelihood", -293.705),
-        ("k-means", "iris", "--components 3", "inertia", 78.851),
-    ],
-)
-def test_fit_reaches_the_known_optimum(run, method, name, options, key, value):
-    command = f"fit {method} data.csv {options}"
-    printed = run(f"{command} --json --assignments to.csv", shared_file(f"data/{name}.csv").read_bytes()).json
-    assert printed[key] == pytest.approx(value, abs=1e-3)
-    assert pd.read_csv("to.csv")["row"].tolist() == list(range(2, printed["rows"] + 2))
-    assert f"{printed[key]:.7g}" in run(command).out
-
-
-@pytest.mark.parametrize("covariance", ["full", "tied", "diag", "spherical"])
-def test_fit_prints_every_form_of_covariance(run, covariance):
-    X = np.random.default_rng(0).normal(size=(60, 2)) * [1, 3] + np.repeat([[0], [20]], 30, axis=0)
-    pd.DataFrame(X, columns=["a", "b"]).to_csv("data.csv", index=False)
-    model = bz.GaussianMixture(2, covariance_type=covariance, random_state=0).fit(X)
-    out = run(f"fit gaussian-mixture data.csv --components 2 --covariance {covariance}").out
-    assert all(f"{value:#.4g}" in out for value in model.covariances_.ravel())
-
-
-@pytest.mark.parametrize("intercept", [True, False])
-def test_fit_evidence_regression(run, intercept):
-    printed = run(
-        f"fit evidence-regression data.csv --json {'' if intercept else '--no-intercept'}", LINE
-    ).json
-    table = pd.read_csv("data.csv")
-    model = bz.EvidenceRegression(fit_intercept=intercept).fit(table[["x"]], table["y"])
-    assert printed["log_evidence"] == pytest.approx(model.log_evidence_)
-    assert printed["summary"]["w[x]"]["mean"] == pytest.approx(model.coef_[0])
-    assert ("w[intercept]" in printed["summary"]) == intercept
-
-
-@pytest.mark.mcmc
-@pytest.mark.parametrize(
-    ("model", "name", "prior"),
-    [
-        ("normal-gamma", "midge", "loc=1.9 kappa=1 shape=0.5 rate=0.005"),
-        ("normal-wishart", "old_faithful", "loc=[3,70] kappa=1 df=4 scale=[[1,0],[0,0.01]]"),
-        ("linear-regression", "norris", "loc=[0,1] cov=[[100,0],[0,1]] shape=2 scale=1"),
-    ],
-)
-def test_check_passes_on_published_data(run, model, name, prior):
-    outcome = run(f"check {model} data.csv --prior {prior}", shared_file(f"data/{name}.csv").read_bytes())
-    assert outcome.status == 0
-    assert f"{model}: pass" in outcome.out
-    assert name != "midge" or re.search(r"\bmu\D+1\.814 ", outcome.out)
-
-
-@pytest.mark.mcmc
-def test_check_writes_draws_and_a_page_with_the_files_names(run):
-    import xarray
-
-    text = LINE.replace("x", "<b>$x_</b>")
-    prior = "loc=[0,1] cov=[[9,0],[0,9]] shape=3 scale=1"
-    (report,) = run(
-        f"check linear-regression data.csv --json --save d.nc --report r.html --prior {prior}", text
-    ).json
-    assert (report["model"], report["verdict"]) == ("linear-regression", "pass")
-    with xarray.open_datatree("d.nc") as draws:
-        assert draws["posterior"]["feature"].values.tolist() == ["intercept", "<b>$x_</b>"]
-    page = Path("r.html").read_text(encoding="utf-8")
-    assert "&lt;b&gt;$x_&lt;/b&gt;" in page
-    assert "<b>$x_" not in page
-
-
-@pytest.mark.mcmc
-@pytest.mark.parametrize("entry", MIXTURES, ids=lambda entry: entry.name)
-def test_check_takes_a_mixture_and_a_file(run, entry):
-    (report,) = run(["check", *example_file(entry), "--no-mcmc", *prior_words(entry)]).json
-    assert (report["model"], report["verdict"]) == (entry.name, "pass")
-
-
-@pytest.mark.mcmc
-def test_the_exit_status_is_the_worst_verdict(run, monkeypatch):
-    monkeypatch.setattr("bayeszoo.cli.check.ENTRIES", ROWS[:3])
-    outcome = run("check")
-    assert (outcome.status, outcome.out.splitlines()[-1]) == (0, "3 models: 3 pass")
-    assert run("check --samples 20").status == 3
-    right = bz.BetaBinomial._update
-    monkeypatch.setattr(bz.BetaBinomial, "_update", lambda self, s: right(self, s + s))
-    outcome = run("check --samples 20 --json")
-    assert outcome.status == 1
-    assert [report["verdict"] for report in json.loads(outcome.out)] == [
-        "inconclusive",
-        "fail",
-        "inconclusive",
-    ]
-    assert "beta-binomial: fail" in run("check --no-mcmc").out
 
 
 def test_a_progress_bar_is_drawn_only_on_a_terminal(run, monkeypatch):

@@ -16,27 +16,11 @@ from hypothesis import HealthCheck, given, settings, strategies as st
 
 import bayeszoo as bz
 from bayeszoo.cli import files
-
-X = [1.5, 2.25, -4.0, 1250.75, 7.0]
-ONE = "x\n1.5\n2.25\n-4\n1250.75\n7\n"
-MANY = "name,x,other\na,1.5,3\nb,2.25,1\nc,-4,4\nd,1250.75,1\ne,7,5\n"
-UPDATE = "update normal-gamma data.csv --json"
-
-
-def assert_read(outcome, values=X):
-    assert outcome.json["rows"] == len(values)
-    assert outcome.json["posterior"] == pytest.approx(
-        bz.NormalGamma.reference().update(values).hyperparameters
-    )
+from tests.cli.tables import MANY, ONE, UPDATE, X, assert_read, with_row
 
 
 def european(text):
     return text.replace(",", ";").replace(".", ",")
-
-
-def with_row(text, number, row):
-    lines = text.splitlines()
-    return "\n".join([*lines[: number - 1], row, *lines[number - 1 :]]) + "\n"
 
 
 SAME = {
@@ -246,34 +230,6 @@ def test_a_decimal_comma_may_first_appear_late(run, monkeypatch):
     assert_read(run(UPDATE, "x\n" + "1\n2\n" * 100 + "2,5\n"), [1, 2] * 100 + [2.5])
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        ONE + "1257.5\n",
-        ONE + "Total\n",
-        MANY + "Total,1257.5,14\n",
-        MANY + ",1257.5,14\n,,\n",
-        MANY + "Grand total:,,\n",
-        MANY + "Average,251.5,2.8\n",
-        with_row(MANY, 4, "Subtotal,3.75,4") + "TOTAL,1257.5,14\n",
-    ],
-)
-def test_totals_are_not_an_observation(run, text):
-    assert "row of totals" in run(f"{UPDATE} --column x --skip-bad", text).error
-    outcome = run(f"{UPDATE} --column x --totals drop")
-    assert_read(outcome)
-    assert "of totals" in outcome.err
-
-
-def test_a_last_row_that_only_looks_like_totals_can_be_kept(run):
-    assert "totals" in run(UPDATE, "x\n1.1\n2.1\n3.1\n4.1\n5.1\n15.51\n").error  # a sum of rounded cells
-    assert_read(run(f"{UPDATE} --totals keep", ONE + "1257.5\n"), [*X, 1257.5])
-    outcome = run(UPDATE, "x\n1\n2\n3\n")
-    assert_read(outcome, [1, 2, 3])
-    assert "the sum of the rows above" in outcome.err
-    assert_read(run(UPDATE, "rating,x\naverage,1\ngood,5\naverage,2\n"), [1, 5, 2])
-
-
 def test_words_are_bits(run):
     outcome = run("update beta-bernoulli data.csv --json --prior a=1 b=1", "ok\nYes\nno\nTRUE\n false \n1\n")
     assert outcome.json["posterior"] == {"a": 4, "b": 3}
@@ -390,34 +346,6 @@ def test_a_file_without_rows_returns_the_prior(run):
     assert "every row is bad" in run(f"{UPDATE} --skip-bad", "x\n?\n?\n").error
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "A,1.5\nA,2.5\nA Total,4\nB,1\nB,7\nB Total,8\nGrand Total,12\n",
-        "A,1.5\nA,2.5\nTotal A,4\nB,1\nB,7\n",
-        "a,1.5\nb,2.5\nc,1\nd,7\nSum,12\nMean,3\nStd. dev.,2.7\nMax,7\n",
-        "Max,1.5\nb,2.5\nc,1\nd,7\nAverage,3\nN,4\n",
-    ],
-)
-def test_subtotals_and_a_block_of_summaries_are_not_observations(run, text):
-    command = "update normal-gamma data.csv --column x --json"
-    assert "looks like a row of totals" in run(command, "g,x\n" + text).error
-    posterior = run(f"{command} --totals drop").json["posterior"]
-    assert (posterior["kappa"], posterior["loc"]) == (4, 3)
-
-
-def test_a_subtotal_is_found_wherever_the_blocks_are_cut(run, monkeypatch):
-    monkeypatch.setattr("bayeszoo.cli.files._BLOCK_BYTES", 64)
-    text = "g,x\n" + "".join(f"g{k},1\n" * (1 + k % 5) + f"g{k} Total,9\n" for k in range(60))
-    printed = run("update gamma-poisson data.csv --column x --totals drop --json", text).json
-    assert printed["posterior"] == {"shape": 180.5, "rate": 180}
-
-
-def test_an_unnamed_sum_below_two_arms_is_refused(run):
-    outcome = run("update beta-binomial data.csv --column s --trials n", "v,s,n\nA,3,10\nB,5,12\n,8,22\n")
-    assert "row 4" in outcome.error
-
-
 def test_y_and_n_are_bits_and_never_a_lost_first_row(run):
     assert run("update beta-bernoulli data.csv --json", "ok\nY\nn\ny\n").json["posterior"] == {
         "a": 2.5,
@@ -445,18 +373,6 @@ def test_a_date_in_a_workbook_continues_the_group_of_the_same_date_in_text(run):
     assert outcome.json["posterior"] == {"2024-01-02": {"a": 2.5, "b": 0.5}}
     assert "'day', and goes on with 'date'" in outcome.err
     assert "'x', and goes on with 'y'" in outcome.err
-
-
-@pytest.mark.parametrize(
-    "ending",
-    [",61.5\n,12.3\n", ",12\n,61.5\n", "Suma,61.5\nPromedio,12.3\n", "Mittelwert,12.3\n"],
-)
-def test_a_sum_beside_a_mean_is_not_two_observations(run, ending):
-    rows = "plant,height\na,10.5\nb,14\nc,11\nd,13.5\ne,12.5\n"
-    clean = run("update normal-gamma data.csv --column height --json", rows).json
-    assert "--totals" in run("update normal-gamma data.csv --column height", rows + ending).error
-    dropped = run("update normal-gamma data.csv --column height --totals drop --json").json
-    assert dropped["summary"] == clean["summary"]
 
 
 def test_the_header_of_a_joined_file_is_not_an_outcome(run):
